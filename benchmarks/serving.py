@@ -23,7 +23,7 @@ ENVIRONMENT = {
     "LVOC_ADMIN_PASSWORD": PASSWORD,
     "LVOC_AGENT_KEY": AGENT_KEY,
 }
-LVOC = [sys.executable, "-m", "app"]
+LVOC = [sys.executable, "-m", "lvoc_app"]
 
 
 class Request(NamedTuple):
@@ -38,7 +38,7 @@ class Served(NamedTuple):
     process: Any
 
     def web_workers(self) -> list[Any]:
-        return [p for p in self.process.children() if "app.server.keeper" not in p.cmdline()]
+        return [p for p in self.process.children() if "lvoc_app.server.keeper" not in p.cmdline()]
 
     def web_cpu_seconds(self) -> float:
         """Of gunicorn's master and workers, to the nanosecond; the fit worker is left out."""

@@ -29,11 +29,11 @@ import numpy as np
 from numpy.typing import NDArray
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from app.server.preparing import prepare
-from app.settings import ServerSettings
-from app.studies.spec import StudySpec
 from benchmarks.measure import PEERS, Row, Unavailable
 from benchmarks.serving import lvoc_serving
+from lvoc_app.server.startup import prepare
+from lvoc_app.settings import ServerSettings
+from lvoc_app.studies.spec import StudySpec
 
 TRIALS, DEADLINE_MS, FEEDBACK_MS, BLANK_MS = 100, 600, 200, 100
 LONGEST_TASK_MS = 20

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `app.database.opening.migrate` supplies the connection."""
+"""Alembic's entry point. `lvoc_app.database.schema.migrate` supplies the connection."""
 
 from alembic import context
 

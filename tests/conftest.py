@@ -7,7 +7,7 @@ import httpx
 import hypothesis
 import pytest
 
-from app.settings import ServerSettings
+from lvoc_app.settings import ServerSettings
 
 hypothesis.settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None
@@ -76,7 +76,7 @@ def spec():
 
 @pytest.fixture
 def database(server_settings, spec):
-    from app.server.preparing import prepare
+    from lvoc_app.server.startup import prepare
 
     with closing(prepare(server_settings, spec).database) as database:
         yield database
@@ -84,7 +84,7 @@ def database(server_settings, spec):
 
 @pytest.fixture
 def app(server_settings, database):
-    from app.server.factory import create_app
+    from lvoc_app.server.factory import create_app
 
     return create_app(server_settings, database)
 

@@ -12,11 +12,11 @@ from contextlib import closing, contextmanager, suppress
 import httpx
 import psutil
 
-from app.database.connection import Database, database_url
-from app.database.documents import digest_of
-from app.database.tables import metadata, trials
-from app.server.preparing import prepare
-from app.studies.spec import StudySpec
+from lvoc_app.database.connection import Database, database_url
+from lvoc_app.database.documents import digest_of
+from lvoc_app.database.tables import metadata, trials
+from lvoc_app.server.startup import prepare
+from lvoc_app.studies.spec import StudySpec
 
 PASSWORD, AGENT_KEY = "a test password", "a-test-agent-key"
 SHORT = {"training_trials": 8, "mapping_trials": 16, "transfer_trials": 20}
@@ -53,7 +53,7 @@ class Server:
         self.environment = os.environ | given | (environment or {})
 
     def start(self):
-        command = [sys.executable, "-m", "app", "serve", "--data", self.settings.data]
+        command = [sys.executable, "-m", "lvoc_app", "serve", "--data", self.settings.data]
         with self.log.open("a") as log:
             start = log.tell()
             self.process = subprocess.Popen(
@@ -93,7 +93,7 @@ class Server:
 
 def _is_keeper(process):
     with suppress(psutil.NoSuchProcess):
-        return "app.server.keeper" in process.cmdline()
+        return "lvoc_app.server.keeper" in process.cmdline()
 
 
 def eventually(condition, seconds=240):

@@ -1,4 +1,4 @@
-// The API's messages, as app/runs/messages.py defines them.
+// The API's messages, as lvoc_app/runs/messages.py defines them.
 
 /**
  * @typedef {object} Setup

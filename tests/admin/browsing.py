@@ -3,9 +3,9 @@
 import html
 import re
 
-from app.database.tables import runs
-from app.runs.places import IDLE_SECONDS
-from app.studies.store import study_named
+from lvoc_app.database.tables import runs
+from lvoc_app.runs.places import IDLE_SECONDS
+from lvoc_app.studies.store import study_named
 from tests.serving import PASSWORD, Player, study_spec
 
 STUDY = "/admin/studies/stroop"

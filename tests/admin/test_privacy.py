@@ -2,10 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from app.database.documents import digest_of
-from app.database.tables import leavers
-from app.runs.oversight import purge_recruiter_ids
-from app.studies.store import study_named
+from lvoc_app.database.documents import digest_of
+from lvoc_app.database.tables import leavers
+from lvoc_app.runs.oversight import purge_recruiter_ids
+from lvoc_app.studies.store import study_named
 from tests.admin.browsing import STUDY, arrive, prolific_spec, study_in, text_of
 from tests.serving import eventually, everything, stored
 

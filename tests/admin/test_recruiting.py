@@ -1,6 +1,6 @@
 import pytest
 
-from app.database.tables import runs
+from lvoc_app.database.tables import runs
 from tests.admin.browsing import STUDY, arrive, box, prolific_spec, text_of
 from tests.serving import stored, study_spec
 

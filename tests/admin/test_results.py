@@ -11,14 +11,14 @@ import pandas as pd
 import pytest
 
 import lvoc
-from app.database.derived import job_files, jobs
-from app.exports.request import ExportRequest
-from app.exports.selection import selection_for
-from app.exports.writing import export
-from app.jobs import leases
-from app.runs.oversight import exclude, withdraw
-from app.studies.store import set_state
 from lvoc.task.outcomes import error_rates
+from lvoc_app.database.derived import job_files, jobs
+from lvoc_app.exports.export import export
+from lvoc_app.exports.request import ExportRequest
+from lvoc_app.exports.selection import selection_for
+from lvoc_app.jobs import leases
+from lvoc_app.runs.oversight import exclude, withdraw
+from lvoc_app.studies.store import set_state
 from tests.admin.browsing import text_of
 from tests.jobs.working import act_on, do_jobs, jobs_of, play_agents
 from tests.serving import stored, study_spec
@@ -178,9 +178,9 @@ def test_the_gallery_computes_on_demand(admin, database):
 
 def test_pages_the_worker_and_agents_import_no_compiler_or_plotting():
     script = (
-        "import sys, flask, app.admin, app.agents, app.jobs.worker;"
-        "sys.modules['app.admin'].register(flask.Flask('x'));"
-        "assert 'app.admin.results' in sys.modules;"
+        "import sys, flask, lvoc_app.admin, lvoc_app.agents, lvoc_app.jobs.worker;"
+        "sys.modules['lvoc_app.admin'].register(flask.Flask('x'));"
+        "assert 'lvoc_app.admin.results' in sys.modules;"
         "assert not {'numba', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -4,9 +4,9 @@ import httpx
 import pandas as pd
 import pytest
 
-from app.admin.results.exports import MOST_AT_ONCE
-from app.database.tables import runs
-from app.exports.streaming import BROKEN_OFF
+from lvoc_app.admin.results.exports import MOST_AT_ONCE
+from lvoc_app.database.tables import runs
+from lvoc_app.exports.download import BROKEN_OFF
 from tests.admin.browsing import text_of
 from tests.jobs.working import play_agents
 from tests.serving import AGENT_KEY, PASSWORD, study_spec
@@ -41,7 +41,9 @@ def test_refusals_come_before_any_data(admin, query, status):
 
 
 def test_downloads_are_limited_and_an_abandoned_one_frees_its_place(admin, monkeypatch):
-    monkeypatch.setattr("app.admin.results.exports.stream_export", lambda *_: (b"x" for _ in "ab"))
+    monkeypatch.setattr(
+        "lvoc_app.admin.results.exports.stream_export", lambda *_: (b"x" for _ in "ab")
+    )
     under_way = [admin.get(DOWNLOAD) for _ in range(MOST_AT_ONCE)]
     assert "downloads are under way" in text_of(admin.get(DOWNLOAD))
     for response in under_way:

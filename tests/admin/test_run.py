@@ -1,6 +1,6 @@
 import pytest
 
-from app.database.tables import log, runs, trials
+from lvoc_app.database.tables import log, runs, trials
 from tests.admin.browsing import STUDY, arrive, box, name_the_ink, prolific_spec, study_in, text_of
 from tests.serving import Player, stored
 

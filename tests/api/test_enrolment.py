@@ -4,14 +4,14 @@ from datetime import date
 
 import pytest
 
-from app.api import routes
-from app.database.derived import jobs, queue
-from app.database.tables import documents, leavers, runs
-from app.runs import oversight
-from app.runs.access import Ticket, add_token, issue_ticket
-from app.runs.places import IDLE_SECONDS
-from app.studies.store import change_study, create_study, set_state, study_named
 from lvoc import InputError
+from lvoc_app.api import routes
+from lvoc_app.database.derived import jobs, queue
+from lvoc_app.database.tables import documents, leavers, runs
+from lvoc_app.runs import oversight
+from lvoc_app.runs.access import Ticket, add_token, issue_ticket
+from lvoc_app.runs.places import IDLE_SECONDS
+from lvoc_app.studies.store import change_study, create_study, set_state, study_named
 from tests.serving import SHORT, Player, everything, stored, study_spec
 
 pytestmark = pytest.mark.on_both_databases

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from app.database.derived import jobs
-from app.database.tables import conflicts, runs
+from lvoc_app.database.derived import jobs
+from lvoc_app.database.tables import conflicts, runs
 from tests.serving import Player, stored, study_spec
 
 pytestmark = pytest.mark.on_both_databases

@@ -10,7 +10,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
-from app.settings import ServerSettings
+from lvoc_app.settings import ServerSettings
 from tests.browser.firefox import Profile, launched
 from tests.browser.network import Network
 from tests.browser.person import Person

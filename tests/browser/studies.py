@@ -1,8 +1,8 @@
 """Short studies on a running server, and what the server holds of them."""
 
-from app.database.tables import leavers, runs, trials
-from app.runs.access import Ticket, add_token, issue_ticket
-from app.studies.store import create_study, set_state, study_named
+from lvoc_app.database.tables import leavers, runs, trials
+from lvoc_app.runs.access import Ticket, add_token, issue_ticket
+from lvoc_app.studies.store import create_study, set_state, study_named
 from tests.serving import study_spec
 
 INSTANT = dict.fromkeys(("feedback_ms", "blank_ms", "training_correct_ms", "training_wrong_ms"), 0)

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from app.database.documents import read_document
-from app.runs.oversight import withdraw
-from app.studies.store import change_study, set_state
+from lvoc_app.database.documents import read_document
+from lvoc_app.runs.oversight import withdraw
+from lvoc_app.studies.store import change_study, set_state
 from tests.browser.studies import ServedStudy, quick_spec
 
 PROLIFIC = {"recruiter": "prolific"}

@@ -5,7 +5,7 @@ import threading
 import httpx
 import pytest
 
-from app.database.tables import runs, trials
+from lvoc_app.database.tables import runs, trials
 from tests.browser.person import Person
 
 WITH_ID = {"recruiting": {"id_parameter": "id"}}

@@ -2,7 +2,7 @@ import pandas as pd
 from click.testing import CliRunner
 
 import lvoc
-from app.cli import main
+from lvoc_app.cli.main import main
 
 
 def analyze(*arguments):

@@ -14,7 +14,7 @@ def test_the_demo_fills_a_scratch_study_and_ctrl_c_leaves_nothing(tmp_path):
     real = tmp_path / "real.sqlite3"
     environment = os.environ | {"TMPDIR": str(tmp_path), "LVOC_DATABASE_URL": f"sqlite:///{real}"}
     with subprocess.Popen(
-        [sys.executable, "-m", "app", "demo", "-n", "2"],
+        [sys.executable, "-m", "lvoc_app", "demo", "-n", "2"],
         env=environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -3,7 +3,7 @@ import pytest
 from click.testing import CliRunner
 
 import lvoc
-from app.cli import main
+from lvoc_app.cli.main import main
 
 
 @pytest.fixture

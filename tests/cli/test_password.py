@@ -1,6 +1,6 @@
 from click.testing import CliRunner
 
-from app.cli import main
+from lvoc_app.cli.main import main
 from tests.admin.browsing import Researcher
 from tests.serving import PASSWORD
 

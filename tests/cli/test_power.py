@@ -1,7 +1,7 @@
 import pandas as pd
 from click.testing import CliRunner
 
-from app.cli import main
+from lvoc_app.cli.main import main
 
 
 def power(*arguments):

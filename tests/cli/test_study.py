@@ -1,7 +1,7 @@
 from click.testing import CliRunner
 
-from app.cli import main
-from app.studies.spec import StudySpec
+from lvoc_app.cli.main import main
+from lvoc_app.studies.spec import StudySpec
 
 
 def lvoc_study(*arguments):

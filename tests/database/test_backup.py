@@ -5,8 +5,8 @@ import httpx
 import pytest
 from click.testing import CliRunner
 
-from app.cli import main
-from app.database.opening import open_database
+from lvoc_app.cli.main import main
+from lvoc_app.database.schema import open_database
 from tests.serving import Player, everything
 
 

@@ -6,11 +6,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy.exc import DBAPIError
 
-from app.database.connection import Database, sqlite_url
-from app.database.opening import migrate, open_database, revision_of
-from app.database.tables import metadata
-from app.settings import ServerSettings, shipped
 from lvoc import InputError
+from lvoc_app.database.connection import Database, sqlite_url
+from lvoc_app.database.schema import migrate, open_database, revision_of
+from lvoc_app.database.tables import metadata
+from lvoc_app.settings import ServerSettings, shipped
 from tests.serving import everything
 
 pytestmark = pytest.mark.on_both_databases

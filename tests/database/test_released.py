@@ -9,11 +9,11 @@ import httpx
 import pandas as pd
 import pytest
 
-from app.database.opening import open_database, revision_of
-from app.database.restoring import restore
-from app.database.tables import runs
-from app.server.factory import create_app
-from app.studies.store import study_named
+from lvoc_app.database.restore import restore
+from lvoc_app.database.schema import open_database, revision_of
+from lvoc_app.database.tables import runs
+from lvoc_app.server.factory import create_app
+from lvoc_app.studies.store import study_named
 from tests.admin.browsing import Researcher
 from tests.serving import Player, stored
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from app.cli import main
+from lvoc_app.cli.main import main
 
 PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
 INTRODUCTION = """# Commands

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
-from app.cli import main
+from lvoc_app.cli.main import main
 from tests.docs import command_page
 
 ROOT = Path(__file__).parents[2]

@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from app.cli import main
+from lvoc_app.cli.main import main
 
 
 @pytest.fixture

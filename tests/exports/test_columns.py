@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from app.exports.columns import TABLES, codebook, type_of
+from lvoc_app.exports.columns import TABLES, codebook, type_of
 
 DOCS = Path(__file__).parents[2] / "docs" / "data.md"
 

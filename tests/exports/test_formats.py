@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.exports.formats import as_csv, as_parquet, as_zip
 from lvoc.task.columns import Column
+from lvoc_app.exports.formats import as_csv, as_parquet, as_zip
 
 COLUMNS = (Column("number", "float64", ""), Column("typed", "str", "", private=True))
 

@@ -8,9 +8,9 @@ import pandas as pd
 from click.testing import CliRunner
 from sqlalchemy import func, select
 
-from app.agents import play
-from app.cli import main
-from app.database.tables import trials
+from lvoc_app.agents import play
+from lvoc_app.cli.main import main
+from lvoc_app.database.tables import trials
 from tests.serving import AGENT_KEY
 
 

@@ -5,7 +5,7 @@ import httpx
 import psutil
 import pytest
 
-from app.database.derived import jobs
+from lvoc_app.database.derived import jobs
 from tests.faults.crowd import assert_export_equals_pressed, crowd, trials_stored
 from tests.serving import Player, eventually, stored
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from app.database.derived import jobs
-from app.database.tables import runs, studies
+from lvoc_app.database.derived import jobs
+from lvoc_app.database.tables import runs, studies
 from tests.serving import Player, Server, eventually, stored, study_spec
 
 

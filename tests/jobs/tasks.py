@@ -5,9 +5,9 @@ import signal
 import time
 from pathlib import Path
 
-from app.jobs.outcomes import Outcome
-from app.jobs.scratch import scratch_folder
 from lvoc.errors import InputError
+from lvoc_app.jobs.outcomes import Outcome
+from lvoc_app.jobs.scratch import scratch_folder
 
 
 def obey(database, job, progress):

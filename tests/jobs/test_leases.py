@@ -3,12 +3,12 @@ from contextlib import closing
 
 import pytest
 
-from app.database.connection import Database, database_url
-from app.database.derived import job_files, jobs, queue
-from app.jobs import leases
-from app.jobs.outcomes import Outcome, packed, stored_file
-from app.runs.oversight import withdraw
 from lvoc import __version__
+from lvoc_app.database.connection import Database, database_url
+from lvoc_app.database.derived import job_files, jobs, queue
+from lvoc_app.jobs import leases
+from lvoc_app.jobs.outcomes import Outcome, packed, stored_file
+from lvoc_app.runs.oversight import withdraw
 from tests.jobs.working import act_on, play_agents
 from tests.serving import stored
 

@@ -1,11 +1,11 @@
 import lvoc
-from app.database.derived import queue
-from app.exports.selection import select_runs
-from app.exports.tables import whole_table
-from app.jobs import overview
-from app.runs.oversight import exclude
-from app.studies.store import study_named
 from lvoc.task.outcomes import error_rates
+from lvoc_app.database.derived import queue
+from lvoc_app.exports.selection import select_runs
+from lvoc_app.exports.tables import whole_table
+from lvoc_app.jobs import overview
+from lvoc_app.runs.oversight import exclude
+from lvoc_app.studies.store import study_named
 from tests.jobs.working import act_on, do_jobs, play_agents
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from app.database.derived import forget_study_results, jobs, queue
-from app.jobs.worker import Lane
+from lvoc_app.database.derived import forget_study_results, jobs, queue
+from lvoc_app.jobs.worker import Lane
 from tests.jobs.working import jobs_of, play_agents
 from tests.serving import stored
 
@@ -102,7 +102,7 @@ def test_lvoc_worker_fits_beside_a_long_job_and_stops_on_ctrl_c(server_settings,
     with database.writing() as connection:
         queue(connection, "reproduction", "long", name="bustamante2021", seed=0)
     play_agents(http, 1)
-    command = [sys.executable, "-m", "app", "worker", "--data", server_settings.data]
+    command = [sys.executable, "-m", "lvoc_app", "worker", "--data", server_settings.data]
     heed_ctrl_c = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **heed_ctrl_c) as worker:
         try:

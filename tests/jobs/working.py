@@ -3,12 +3,12 @@
 import random
 from pkgutil import resolve_name
 
-from app.agents import play
-from app.database.derived import jobs
-from app.jobs import leases
-from app.jobs.worker import FIGURES, FITS, LONG
-from app.runs.access import run_named
 from lvoc.progress import silent
+from lvoc_app.agents import play
+from lvoc_app.database.derived import jobs
+from lvoc_app.jobs import leases
+from lvoc_app.jobs.worker import FIGURES, FITS, LONG
+from lvoc_app.runs.access import run_named
 from tests.serving import AGENT_KEY, stored
 
 TASKS = {**FITS, **FIGURES, **LONG}

@@ -1,7 +1,7 @@
 import pytest
 
-from app.participant.inks import ink_warnings, oklab
 from lvoc.task.design import PAPER
+from lvoc_app.participant.inks import ink_warnings, oklab
 
 
 def with_ink(name, ink):

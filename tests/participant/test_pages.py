@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from app.studies.recruiting import ENDINGS
-from app.studies.store import create_study, set_state, study_named
+from lvoc_app.studies.recruiting import ENDINGS
+from lvoc_app.studies.store import create_study, set_state, study_named
 from tests.serving import Player, study_spec
 
 CREDIT = "https://school.example/credit?credit_token=SECRET&survey_code={id}"

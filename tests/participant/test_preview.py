@@ -3,8 +3,8 @@ import re
 import pytest
 from markupsafe import Markup
 
-from app.participant.preview import every_screen
-from app.studies.texts import Texts
+from lvoc_app.participant.preview import every_screen
+from lvoc_app.studies.texts import Texts
 from tests.serving import study_spec
 
 NAMES = set(Texts.model_fields) - {"language", "right_to_left"}

@@ -1,7 +1,7 @@
 import pytest
 
-from app.participant.wording import Wording
-from app.studies.spec import StudySpec
+from lvoc_app.participant.wording import Wording
+from lvoc_app.studies.spec import StudySpec
 
 
 def said(name, text=None, **settings):

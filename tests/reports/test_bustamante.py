@@ -4,7 +4,6 @@ import pytest
 from click.testing import CliRunner
 
 import lvoc
-from app.cli import main
 from lvoc.fitting.group import search
 from lvoc.fitting.group.cells import Population, Simulator
 from lvoc.reports import bustamante
@@ -15,6 +14,7 @@ from lvoc.reports.bustamante.models import human_results
 from lvoc.reports.regressions import regressions
 from lvoc.task import published
 from lvoc.task.design import PAPER
+from lvoc_app.cli.main import main
 
 
 def fresh(seed=0):

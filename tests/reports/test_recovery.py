@@ -4,7 +4,6 @@ import pytest
 from click.testing import CliRunner
 from distributed import LocalCluster
 
-from app.cli import main
 from lvoc.errors import InputError
 from lvoc.reports.recovery import findings, recover
 from lvoc.reports.recovery.study import (
@@ -15,6 +14,7 @@ from lvoc.reports.recovery.study import (
     varied,
 )
 from lvoc.task.design import PAPER
+from lvoc_app.cli.main import main
 
 
 def invented_fits(n=20):

@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 import lvoc
-from app.cli import main
 from lvoc.errors import InputError
 from lvoc.reports.reproductions import REPRODUCTIONS
+from lvoc_app.cli.main import main
 
 
 def test_listing_the_names_loads_nothing_heavy():

@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from app.database.tables import runs
-from app.runs.access import Ticket, issue_ticket
-from app.studies.store import create_study
 from lvoc.task.schedule import TRIAL_TYPES
+from lvoc_app.database.tables import runs
+from lvoc_app.runs.access import Ticket, issue_ticket
+from lvoc_app.studies.store import create_study
 from tests.admin.browsing import Researcher
 from tests.serving import Player, everything, stored, study_spec
 

@@ -11,11 +11,11 @@ import pytest
 from click.testing import CliRunner
 from werkzeug.security import check_password_hash
 
-from app.cli import main
-from app.database.credentials import PASSWORD_HASH, read_secret
-from app.server.preparing import prepare
-from app.settings import ServerSettings
-from app.studies.store import change_study
+from lvoc_app.cli.main import main
+from lvoc_app.database.credentials import PASSWORD_HASH, read_secret
+from lvoc_app.server.startup import prepare
+from lvoc_app.settings import ServerSettings
+from lvoc_app.studies.store import change_study
 from tests.serving import AGENT_KEY, PASSWORD, Player, eventually, everything, study_spec
 
 
@@ -98,10 +98,15 @@ def test_a_port_in_use_is_explained_before_a_password_is_spent(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("app.cli", {"flask", "numpy", "pydantic"}), ("app.server.running", {"numba", "matplotlib"})],
+    [
+        ("lvoc_app.cli.main", {"flask", "numpy", "pydantic"}),
+        ("lvoc_app.server.listener", {"numba", "matplotlib"}),
+    ],
 )
 def test_what_must_start_quickly_imports_nothing_heavy(module, heavy):
-    pages = "import flask, app.admin; app.admin.register(flask.Flask('a'))" * ("server" in module)
+    pages = "import flask, lvoc_app.admin; lvoc_app.admin.register(flask.Flask('a'))" * (
+        "server" in module
+    )
     script = f"import sys, {module}\n{pages}\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not heavy & set(loaded)

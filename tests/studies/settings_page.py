@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from app.studies.form import typed_values
-from app.studies.form_fields import sections
-from app.studies.spec import StudySpec
+from lvoc_app.studies.form import typed_values
+from lvoc_app.studies.form_fields import sections
+from lvoc_app.studies.spec import StudySpec
 
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
 HEAD = """\

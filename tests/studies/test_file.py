@@ -5,11 +5,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from app.studies.file import LARGEST_FILE, load_study, study_toml
-from app.studies.form import parse_typed, typed_values
-from app.studies.form_fields import all_settings
-from app.studies.spec import StudySpec
 from lvoc.errors import InputError
+from lvoc_app.studies.file import LARGEST_FILE, load_study, study_toml
+from lvoc_app.studies.form import parse_typed, typed_values
+from lvoc_app.studies.form_fields import all_settings
+from lvoc_app.studies.spec import StudySpec
 
 UNUSUAL = {
     "title": "Étude № 2",

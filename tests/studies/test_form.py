@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.studies.form import mistakes_by_box, parse_typed, typed_values, with_posted
-from app.studies.spec import StudySpec
 from lvoc.errors import InputError
+from lvoc_app.studies.form import mistakes_by_box, parse_typed, typed_values, with_posted
+from lvoc_app.studies.spec import StudySpec
 
 PAPER = typed_values(StudySpec())
 

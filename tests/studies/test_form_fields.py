@@ -1,9 +1,9 @@
 import re
 from io import BytesIO
 
-from app.studies.file import load_study
-from app.studies.form_fields import all_settings
-from app.studies.spec import StudySpec
+from lvoc_app.studies.file import load_study
+from lvoc_app.studies.form_fields import all_settings
+from lvoc_app.studies.spec import StudySpec
 from tests.studies.settings_page import PAGE, settings_page
 
 

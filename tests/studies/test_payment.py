@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from app.studies.payment import Payment
-from app.studies.spec import StudySpec
+from lvoc_app.studies.payment import Payment
+from lvoc_app.studies.spec import StudySpec
 
 
 @pytest.mark.parametrize(

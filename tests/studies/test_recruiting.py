@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.studies.recruiting import ENDINGS, Recruiting
 from lvoc.errors import InputError
+from lvoc_app.studies.recruiting import ENDINGS, Recruiting
 
 ADDRESS = "https://lab.example/s/stroop"
 CREDIT = "https://school.example/webstudy_credit.aspx?credit_token=T&survey_code={id}"

@@ -1,8 +1,8 @@
 import pytest
 
-from app.studies.spec import StudySpec
-from app.studies.texts import Texts
 from lvoc.errors import InputError
+from lvoc_app.studies.spec import StudySpec
+from lvoc_app.studies.texts import Texts
 
 
 def test_the_defaults_pass_their_own_checks():

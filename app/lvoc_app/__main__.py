@@ -1,0 +1,3 @@
+from lvoc_app.cli.main import main
+
+main(prog_name="lvoc")

@@ -1,0 +1,73 @@
+"""The one blueprint under /admin. Every route needs a sign-in, and every change a CSRF token."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import LoginManager, current_user
+from flask_wtf.csrf import generate_csrf, validate_csrf
+from wtforms import ValidationError
+
+from lvoc.errors import InputError
+from lvoc_app.admin.sessions import admin_with
+from lvoc_app.errors import Refusal
+
+blueprint = Blueprint("admin", __name__, url_prefix="/admin")
+
+login_manager = LoginManager()
+login_manager.session_protection = None  # a laptop changes its address between rooms
+login_manager.user_loader(admin_with)
+
+
+def is_poll() -> bool:
+    """Whether the page's script, and not a person, asks."""
+    return "X-Poll" in request.headers
+
+
+@contextmanager
+def refusal_shown() -> Iterator[None]:
+    """Show a refused action's reason on the next page. Put it outside the transaction."""
+    try:
+        yield
+    except Refusal:
+        raise
+    except InputError as error:
+        flash(str(error), "error")
+
+
+@blueprint.before_request
+def _guard() -> ResponseReturnValue | None:
+    if request.endpoint != "admin.sign_in" and not current_user.is_authenticated:
+        if is_poll():
+            return "", 401
+        wanted = request.full_path.rstrip("?") if request.method == "GET" else None
+        return redirect(url_for("admin.sign_in", next=wanted), 303)
+    if request.method not in ("GET", "HEAD", "OPTIONS"):
+        try:
+            validate_csrf(request.form.get("csrf_token"))
+        except ValidationError:
+            raise Refusal(
+                400,
+                "stale_form",
+                "This form is from an earlier sign-in, or the browser refuses cookies. "
+                "Nothing was changed. Go back, reload the page and try again.",
+            ) from None
+    return None
+
+
+@blueprint.context_processor
+def _for_every_page() -> dict[str, Any]:
+    return {
+        "csrf_token": generate_csrf,
+        "is_poll": is_poll(),
+        "signed_in": current_user.is_authenticated,
+    }
+
+
+@blueprint.errorhandler(Refusal)
+@blueprint.errorhandler(InputError)
+def _refused(error: InputError) -> ResponseReturnValue:
+    status = error.status if isinstance(error, Refusal) else 422
+    return render_template("admin/refused.html", reason=str(error)), status

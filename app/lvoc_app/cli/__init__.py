@@ -1,0 +1,1 @@
+"""The `lvoc` command: one thin module for each subcommand."""

@@ -1,0 +1,55 @@
+"""The `lvoc` command. Each subcommand is the `command` of the module that bears its name."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from lvoc import __version__
+from lvoc.errors import InputError
+
+# Listed here so that `lvoc --help` imports none of them.
+COMMANDS = {
+    "serve": "Serve the experiment and the admin pages.",
+    "demo": "Serve a scratch study that simulated agents play.",
+    "study": "Write a commented study file, or check one.",
+    "agents": "Play simulated participants against a server.",
+    "export": "Write a study's data as CSV, Parquet or Psych-DS.",
+    "backup": "Copy a server's data to one file, also while it runs.",
+    "restore": "Fill an empty data folder or database from a backup.",
+    "password": "Reset the admin password.",
+    "worker": "Run fits and reports (lvoc serve starts one itself).",
+    "simulate": "Simulate participants and write their trials.",
+    "fit": "Fit models to each participant of a trial table.",
+    "recover": "Check how well fits recover known parameters and models.",
+    "analyze": "Write the paper's whole analysis as a report.",
+    "power": "Estimate power at several sample sizes.",
+    "reproduce": "Reproduce the modelling of the 2021 and 2018 papers.",
+}
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"lvoc_app.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="lvoc")
+def main() -> None:
+    """Run, model and analyse the maltransfer Stroop experiment."""

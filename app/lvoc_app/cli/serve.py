@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lvoc_app.cli.options import data_option, study_option
+
+if TYPE_CHECKING:
+    from lvoc_app.studies.spec import StudySpec
+    from lvoc_app.studies.store import Study
+
+
+@click.command("serve")
+@data_option
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+@study_option
+@click.option(
+    "--web-server",
+    type=click.Choice(["gunicorn", "waitress"]),
+    help="The default is waitress on Windows, and gunicorn elsewhere.",
+)
+def command(
+    data: Path | None, host: str, port: int, study: "StudySpec | None", web_server: Any
+) -> None:
+    """Serve the experiment and the admin pages, and fit runs as they finish.
+
+    --study adds the file's study, or updates the one of the same name if the file has changed.
+    It opens a draft that has chosen its bonus.
+    """
+    from lvoc_app.server.listener import DEFAULT_WEB_SERVER, listen, local_address, serve
+    from lvoc_app.server.startup import prepare
+    from lvoc_app.settings import load_settings
+
+    settings = load_settings(data)
+    with listen(host, port) as listener:
+        database, studies, new_password = prepare(settings, study)
+        address = settings.public_url or local_address(listener)
+        password = "as in LVOC_ADMIN_PASSWORD" if settings.admin_password else "unchanged"
+        lines = {
+            "Data": database.file or database.engine.url.render_as_string(hide_password=True),
+            "Listening": local_address(listener),
+            **{f"Study {each.name}": _participant_link(each, address) for each in studies},
+            "Admin": f"{address}/admin",
+            "Password": f"{new_password}  (shown only this once)"
+            if new_password
+            else f"{password} (lvoc password resets it)",
+        }
+        width = max(map(len, lines)) + 2
+        click.echo("\n".join(f"{label:{width}}{text}" for label, text in lines.items()))
+        serve(settings, database, listener, web_server or DEFAULT_WEB_SERVER)
+
+
+def _participant_link(study: "Study", address: str) -> str:
+    if study.state != "open":
+        return f"{study.state}; the admin page can open it"
+    return study.spec.recruiting.link(f"{address}/s/{study.name}")

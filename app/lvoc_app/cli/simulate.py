@@ -1,0 +1,118 @@
+"""lvoc simulate: write the trials of simulated participants."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from lvoc.files import written_whole
+from lvoc.models.parameters import MODEL_NAMES, MODEL_PARAMETERS, values_for
+from lvoc.models.presets import DEFAULT_PRESET, PRESETS
+from lvoc.progress import Progress
+from lvoc_app.cli.display import progress_display
+from lvoc_app.cli.options import (
+    assignments,
+    output_table_option,
+    seed_option,
+    study_option,
+    workers_option,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from lvoc_app.studies.spec import StudySpec
+
+ROWS_PER_WRITE = 500_000
+
+_PARAMETERS = "\n\n".join(
+    f"{model}: {', '.join(names)}" for model, names in MODEL_PARAMETERS.items() if names
+)
+
+
+preset_option = click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS)),
+    default=DEFAULT_PRESET,
+    show_default=True,
+    help="The parameter values to start from.",
+)
+set_option = click.option(
+    "--set",
+    "parameters",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=assignments,
+    help="Change one parameter of the preset. Repeat it for others.",
+)
+
+
+@click.command("simulate", epilog=f"The parameters of each model:\n\n{_PARAMETERS}")
+@click.option(
+    "-n",
+    "count",
+    type=click.IntRange(min=1),
+    default=30,
+    show_default=True,
+    help="Participants, over all groups.",
+)
+@click.option(
+    "--model", type=click.Choice(MODEL_NAMES), default="lvoc", show_default=True, help="Who plays."
+)
+@preset_option
+@set_option
+@study_option
+@seed_option
+@workers_option
+@output_table_option
+def command(
+    count: int,
+    model: str,
+    preset: str,
+    parameters: dict[str, float],
+    study: "StudySpec | None",
+    seed: int | None,
+    workers: int | None,
+    output: Path,
+) -> None:
+    """Simulate participants and write their trials.
+
+    The file is a trial table, as CSV, or as Parquet if its name ends in .parquet. Every row is
+    marked as simulated, and has the model's control signal and drift.
+    """
+    values_for(model, 1, preset, parameters)  # a name such as seed would pass for an argument
+    with progress_display("Loading the models") as progress, written_whole(output) as scratch:
+        from lvoc.models.simulation import simulate
+
+        design = study.design if study else None
+        trials = simulate(
+            model,
+            count,
+            seed,
+            preset,
+            design=design,
+            workers=workers,
+            progress=progress,
+            **parameters,
+        )
+        if output.suffix == ".parquet":
+            trials.to_parquet(scratch)
+        else:
+            _write_csv(trials, scratch, progress)
+    click.echo(
+        f"Wrote {len(trials):,} simulated trials of {count:,} participants to {output}", err=True
+    )
+
+
+def _write_csv(trials: "pd.DataFrame", path: Path, progress: Progress) -> None:
+    """Arrow writes ten times as fast as pandas, and no value here needs quotes."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    table = pa.Table.from_pandas(trials, preserve_index=False)
+    options = csv.WriteOptions(include_header=False, quoting_style="none")
+    with path.open("wb") as file:
+        file.write(",".join(table.column_names).encode() + b"\n")
+        for first in range(0, len(table), ROWS_PER_WRITE):
+            progress("Writing", first, len(table))
+            csv.write_csv(table.slice(first, ROWS_PER_WRITE), file, options)

@@ -1,0 +1,99 @@
+"""Listen, and serve the app with gunicorn, or with waitress where gunicorn cannot run."""
+
+import os
+import socket
+import sys
+from typing import Literal
+
+from flask import Flask
+
+from lvoc.errors import InputError
+from lvoc_app.database.connection import POOL_SIZE, Database
+from lvoc_app.server.factory import LARGEST_REQUEST, create_app
+from lvoc_app.server.keeper import background_worker
+from lvoc_app.settings import ServerSettings
+
+WebServer = Literal["gunicorn", "waitress"]
+DEFAULT_WEB_SERVER: WebServer = "waitress" if sys.platform == "win32" else "gunicorn"
+MOST_CONNECTIONS = 4000
+MEMORY_FOLDER = "/dev/shm"
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        why = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        raise InputError(f"Cannot listen on {host}:{port}: {why}. Try --port or --host.") from None
+
+
+def local_address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def serve(
+    settings: ServerSettings,
+    database: Database,
+    listener: socket.socket,
+    web_server: WebServer = DEFAULT_WEB_SERVER,
+) -> None:
+    """Serve until stopped. With gunicorn this ends in `SystemExit`, in forked workers too."""
+    with background_worker(settings):
+        app = create_app(settings, database)
+        database.close()  # no connection may cross a fork
+        # A save that holds the write lock must not wait 5 ms for each turn behind an admin page.
+        sys.setswitchinterval(0.0005)
+        if web_server == "waitress":
+            _run_waitress(app, listener)
+        else:
+            # SQLite has one writer, and threads of one process queue for it without sleeping.
+            _run_gunicorn(app, listener, 1 if database.file else min(os.cpu_count() or 1, 2))
+
+
+def _run_waitress(app: Flask, listener: socket.socket) -> None:
+    import waitress
+
+    waitress.serve(
+        app,
+        sockets=[listener],
+        threads=POOL_SIZE,
+        connection_limit=500,  # Windows watches at most 512 sockets
+        max_request_body_size=2 * LARGEST_REQUEST,
+        clear_untrusted_proxy_headers=False,  # the app decides, by LVOC_PROXIES
+    )
+
+
+def _run_gunicorn(app: Flask, listener: socket.socket, processes: int) -> None:
+    import resource
+
+    from gunicorn.app.base import BaseApplication
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * MOST_CONNECTIONS, hard)), hard))
+    options = {
+        "bind": f"fd://{listener.detach()}",
+        "workers": processes,
+        "worker_class": "gthread",
+        "threads": POOL_SIZE,
+        "worker_connections": MOST_CONNECTIONS,
+        "keepalive": 30,
+        "graceful_timeout": 3,
+        "forwarded_allow_ips": "",  # the app decides, by LVOC_PROXIES
+        "loglevel": "error",  # its warnings name clients' addresses
+        "control_socket_disable": True,
+        # Its heartbeat touches a file at every request, which on a disk slows each commit.
+        "worker_tmp_dir": MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None,
+    }
+
+    class Embedded(BaseApplication):  # type: ignore[misc]
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> Flask:
+            return app
+
+    Embedded().run()

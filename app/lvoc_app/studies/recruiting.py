@@ -1,0 +1,153 @@
+"""How participants arrive from a recruiter, and how they go back."""
+
+import hmac
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+from urllib.parse import quote, urlsplit
+
+from pydantic import Field, StringConstraints, ValidationInfo, field_validator
+
+from lvoc.errors import InputError
+from lvoc.settings import Settings
+from lvoc_app.studies.placeholders import check_placeholders, filled
+
+Ending = Literal["finished", "screened_out", "declined", "full", "withdrawn"]
+ENDINGS: tuple[Ending, ...] = get_args(Ending)
+Parameter = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+
+# No recruiter's unfilled placeholder fits, nor a spreadsheet formula, nor a comma.
+_VALUE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")
+_CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
+
+
+class Departure(NamedTuple):
+    code: str
+    url: str | None  # where the recruiter takes people back
+
+
+class _Preset(NamedTuple):
+    id_parameter: str | None = None
+    kept: tuple[str, ...] = ()
+    url: str | None = None
+
+
+_PRESETS = {
+    "link": _Preset(),
+    "prolific": _Preset(
+        "PROLIFIC_PID",
+        ("STUDY_ID", "SESSION_ID"),
+        "https://app.prolific.com/submissions/complete?cc={code}",
+    ),
+    "sona": _Preset("id"),
+    "connect": _Preset("participantId", ("assignmentId", "projectId")),
+    "station": _Preset(),
+}
+
+
+def _code(who: str) -> Any:
+    description = f"The code for someone who {who}. Unset, the study makes its own."
+    return Field(None, pattern=r"^[A-Za-z0-9_-]{3,40}$", description=description)
+
+
+def _url(who: str, more: str = "") -> Any:
+    description = (
+        f"Where someone who {who} goes next; it may hold {{code}} and {{id}}. "
+        f"Unset, it is Prolific's completion address on Prolific, and none elsewhere.{more}"
+    )
+    return Field(None, max_length=1000, validate_default=True, description=description)
+
+
+class Recruiting(Settings):
+    recruiter: Literal["link", "prolific", "sona", "connect", "station"] = Field(
+        "link",
+        description="A plain link, Prolific, SONA, CloudResearch Connect, or a lab station "
+        "where the experimenter starts each person.",
+    )
+    id_parameter: Parameter | None = Field(
+        None,
+        description="The link's parameter that holds the person's ID. Unset, it is the "
+        "recruiter's usual one; a plain link then needs no ID.",
+    )
+    keep_parameters: tuple[Parameter, ...] = Field(
+        (), max_length=20, description="Parameters of the link to keep, besides the recruiter's."
+    )
+    finished_code: str | None = _code("finishes")
+    finished_url: str | None = _url(
+        "finishes", " SONA needs its client-side completion URL here, ending in survey_code={id}."
+    )
+    screened_out_code: str | None = _code("is screened out")
+    screened_out_url: str | None = _url("is screened out")
+    declined_code: str | None = _code("does not consent")
+    declined_url: str | None = _url("does not consent")
+    full_code: str | None = _code("finds the study full")
+    full_url: str | None = _url("finds the study full")
+    withdrawn_code: str | None = _code("withdraws")
+    withdrawn_url: str | None = _url("withdraws")
+
+    @property
+    def required_parameter(self) -> str | None:
+        """The link's parameter that must hold an ID, if any."""
+        return self.id_parameter or _PRESETS[self.recruiter].id_parameter
+
+    def link(self, address: str) -> str:
+        """The study's address as the recruiter needs it pasted, placeholders included."""
+        name = self.required_parameter
+        if self.recruiter == "prolific":
+            further = "".join(f"&{kept}={{{{%{kept}%}}}}" for kept in _PRESETS["prolific"].kept)
+            return f"{address}?{name}={{{{%PROLIFIC_PID%}}}}{further}"
+        if self.recruiter == "sona":
+            return f"{address}?{name}=%SURVEY_CODE%"
+        # Connect adds its parameters by itself.
+        return f"{address}?{name}={{ID}}" if name and self.recruiter == "link" else address
+
+    def identify(self, parameters: Mapping[str, str]) -> tuple[str | None, dict[str, str]]:
+        """The recruiter's ID and the further parameters to keep; `InputError` for a bad link."""
+        usable = {name: value for name, value in parameters.items() if _VALUE.fullmatch(value)}
+        name = self.required_parameter
+        if name and name not in usable:
+            fault = "is not filled in with an ID" if name in parameters else "is missing"
+            raise InputError(f"The link's {name} {fault}. Open the study from the recruiter.")
+        wanted = (*_PRESETS[self.recruiter].kept, *self.keep_parameters)
+        return usable.get(name or ""), {kept: usable[kept] for kept in wanted if kept in usable}
+
+    def departure(self, ending: Ending, recruiter_id: str | None, study_secret: str) -> Departure:
+        """The ending's code (derived from the study's secret unless set) and return address."""
+        code = getattr(self, f"{ending}_code") or _derived_code(ending, study_secret)
+        url = self.return_address(ending)
+        if url is None or ("{id}" in url and recruiter_id is None):
+            return Departure(code, None)
+        values = {"code": code, "id": quote(recruiter_id or "", safe="")}
+        return Departure(code, filled(url, values.__getitem__))
+
+    def return_address(self, ending: Ending) -> str | None:
+        """The ending's address with its placeholders. SONA's holds a secret."""
+        return getattr(self, f"{ending}_url") or _PRESETS[self.recruiter].url
+
+    @field_validator(*(f"{ending}_code" for ending in ENDINGS[1:]))
+    @classmethod
+    def _not_the_finishers(cls, code: str | None, info: ValidationInfo) -> str | None:
+        if code and code == info.data.get("finished_code"):
+            raise ValueError("it must differ from finished_code, which would go to anyone who asks")
+        return code
+
+    @field_validator(*(f"{ending}_url" for ending in ENDINGS))
+    @classmethod
+    def _leads_back(cls, url: str | None, info: ValidationInfo) -> str | None:
+        recruiter = info.data.get("recruiter", "link")
+        if (recruiter, info.field_name) == ("sona", "finished_url") and "{id}" not in (url or ""):
+            raise ValueError(
+                "paste SONA's client-side completion URL, and end it in survey_code={id}"
+            )
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.netloc or re.search(r"\s", url):
+            raise ValueError("give a whole address without spaces, starting with https://")
+        has_id = recruiter != "link" or info.data.get("id_parameter")
+        return check_placeholders(url, ("code", "id") if has_id else ("code",))
+
+
+def _derived_code(ending: Ending, study_secret: str) -> str:
+    mixed = hmac.digest(study_secret.encode(), f"code {ending}".encode(), "sha256")
+    return "C" + "".join(_CODE_LETTERS[byte % len(_CODE_LETTERS)] for byte in mixed[:7])

@@ -1,0 +1,66 @@
+"""Everything that describes a study, as one value."""
+
+import hashlib
+import json
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import Field
+
+from lvoc.settings import Settings
+from lvoc.task.design import Design
+from lvoc.task.plan import Plan
+from lvoc_app.studies.payment import Payment
+from lvoc_app.studies.recruiting import Recruiting
+from lvoc_app.studies.texts import Texts
+
+
+class Screening(Settings):
+    phones: bool = Field(True, description="Turn away phones and tablets.")
+    color_blindness: bool = Field(True, description="Turn away people who report it.")
+    other_studies: bool = Field(
+        True, description="Turn away recruiter IDs that took part in another study on this server."
+    )
+    quiz: bool = Field(True, description="Check the instructions with a short quiz.")
+
+
+class StudySpec(Settings):
+    name: str = Field(
+        "stroop",
+        pattern=r"^[a-z][a-z0-9-]{0,39}$",
+        description="The short name in links and exports: lower-case letters, digits and hyphens.",
+    )
+    title: str = Field(
+        "Colour and word study",
+        min_length=1,
+        max_length=200,
+        description="The title, which participants see too.",
+    )
+    blind: bool = Field(False, description="Hide outcomes from researchers until the study closes.")
+    demographics: Literal["none", "optional"] = Field(
+        "none", description="Whether a short demographics form follows the task."
+    )
+    design: Design = Field(
+        Design(), description="The experiment. It freezes at the first live run."
+    )
+    plan: Plan = Field(Plan(), description="The pre-registered plan. It freezes with the design.")
+    screening: Screening = Field(Screening(), description="Who is turned away before enrolling.")
+    recruiting: Recruiting = Field(Recruiting(), description="How people arrive and leave.")
+    payment: Payment = Field(Payment(), description="The fee and the bonus.")
+    texts: Texts = Field(Texts(), description="Every text that a participant sees.")
+
+    @property
+    def fingerprint(self) -> str:
+        """A citable hash of the design and the plan."""
+        frozen = self.model_dump(mode="json", include={"design", "plan"})
+        return hashlib.sha256(json.dumps(frozen, sort_keys=True).encode()).hexdigest()[:16]
+
+    @property
+    def most_points(self) -> int:
+        design = self.design
+        return sum(design.trials_in(phase) * design.stake_in(phase) for phase in design.phases)
+
+    @property
+    def largest_payment(self) -> Decimal:
+        """The fee and the bonus of someone who earns every point."""
+        return self.payment.fee + self.payment.bonus_for(self.most_points)

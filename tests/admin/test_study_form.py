@@ -1,0 +1,99 @@
+import re
+from io import BytesIO
+
+import pytest
+
+from lvoc_app.studies.file import load_study
+from lvoc_app.studies.form import typed_values
+from tests.admin.browsing import STUDY, arrive, box, prolific_spec, study_in, text_of
+
+SETTINGS = f"{STUDY}/settings"
+
+
+@pytest.fixture
+def spec():
+    return prolific_spec(recruiting={"recruiter": "prolific", "finished_code": "DONE"})
+
+
+def version(page):
+    return re.search(r'name="version" value="(\w+)"', page.text)[1]
+
+
+def test_the_form_has_a_box_for_every_setting(admin, spec):
+    names = set(re.findall(r' name="([^"]+)"', admin.get("/admin/new-study").text))
+    assert set(typed_values(spec)) <= names
+
+
+def test_a_new_study_is_a_draft_that_opens_once_it_has_chosen_a_bonus(admin, database):
+    page = "/admin/studies/second"
+    admin.post("/admin/new-study", {"name": "second", "design.groups": "10 40"})
+    assert study_in(database, "second").spec.design.groups == (10, 40)
+    assert "payment.bonus_per_point: choose a rate" in text_of(admin.post(f"{page}/open"))
+    assert study_in(database, "second").state == "draft"
+    admin.post(f"{page}/settings", {"payment.bonus_per_point": "0.005"})
+    for state in ("open", "closed", "open"):
+        admin.post(f"{page}/{state}")
+        assert study_in(database, "second").state == state
+    again = admin.post("/admin/new-study", {"name": "second"})
+    assert "name : there is already a study called second" in text_of(again)
+
+
+def test_mistakes_are_named_and_all_that_was_typed_is_kept(admin, database, spec):
+    typed = {
+        "title": '"><b>Mine</b>',
+        "design.mapping_trials": "17",
+        "design.colors.2.ink": "yellowish",
+        "plan.last_day": "31/12/2030",
+        "payment.bonus_per_point": "0,005",
+        "texts.consent": "\nFirst </textarea>\n\nSecond",
+    }
+    reply = admin.post(SETTINGS, typed)
+    assert reply.status_code == 422 and study_in(database).spec == spec
+    assert {name: box(reply, name) for name in typed} == typed
+    assert re.findall(r'<li><a href="#([^"]+)"', reply.text) == list(typed)[1:5]
+
+
+def test_a_live_run_freezes_the_design_but_not_the_texts(admin, http, database, spec):
+    arrive(http, "ada")
+    assert re.search(r'id="design.deadline_ms"[^>]* disabled', admin.get(SETTINGS).text)
+    reply = admin.post(SETTINGS, {"design.deadline_ms": "2000", "plan.alpha": "0.1"})
+    assert "design.deadline_ms : frozen" in text_of(reply) and "plan.alpha : frozen" in text_of(
+        reply
+    )
+    admin.post(SETTINGS, {"texts.next": "Weiter"})
+    assert study_in(database).spec.texts.next == "Weiter"
+    log = admin.text(f"{STUDY}/log")
+    assert "Changed settings texts.next" in log and spec.fingerprint in log
+
+
+def test_a_colleagues_change_is_not_overwritten_unawares(admin, database, spec):
+    mine = {"version": version(admin.get(SETTINGS)), "title": spec.title, "payment.fee": "seven"}
+    admin.post(SETTINGS, {"title": "Theirs"})
+    mine |= {"version": version(admin.post(SETTINGS, mine)), "payment.fee": "7"}
+    warned = admin.post(SETTINGS, mine)
+    assert "title : the study was changed elsewhere" in text_of(warned)
+    assert study_in(database).spec.title == "Theirs"
+    admin.post(SETTINGS, mine | {"version": version(warned)})
+    assert study_in(database).spec.payment.fee == 7
+
+
+def test_a_copy_has_the_design_but_not_the_codes(admin, database, spec):
+    assert "A copy of" not in admin.text("/admin/new-study")
+    assert "A copy of stroop" in admin.text("/admin/new-study?copy=stroop")
+    admin.post("/admin/new-study?copy=stroop")
+    copy = study_in(database, "stroop-copy")
+    assert (copy.state, copy.spec.fingerprint) == ("draft", spec.fingerprint)
+    assert copy.spec.recruiting == spec.recruiting.changed(finished_code=None)
+
+
+def test_a_downloaded_file_can_be_edited_and_uploaded(admin, database, spec):
+    def upload(path, content):
+        return admin.post(path, {"file": (BytesIO(content), "study.toml")})
+
+    saved = admin.get(f"{STUDY}/study.toml").data
+    assert load_study(BytesIO(saved)) == spec
+    upload(SETTINGS, saved.replace(b"fee = 6", b"fee = 7.25"))
+    assert study_in(database).spec.payment.fee == 7.25
+    upload("/admin/new-study", saved.replace(b'name = "stroop"', b'name = "other"'))
+    assert study_in(database, "other").spec == spec.changed(name="other")
+    assert "desing: there is no such name" in text_of(upload(SETTINGS, b"[desing]"))

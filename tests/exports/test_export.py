@@ -1,0 +1,188 @@
+import csv
+import io
+import json
+import re
+import shutil
+import subprocess
+import zipfile
+
+import pandas as pd
+import pytest
+
+import lvoc
+from lvoc.task.table_design import design_of
+from lvoc_app.database.tables import runs
+from lvoc_app.exports import selection
+from lvoc_app.exports.columns import TABLES
+from lvoc_app.exports.tables import whole_table
+from lvoc_app.runs.oversight import exclude
+from lvoc_app.studies.store import change_study, set_state, study_named
+from tests.jobs.working import act_on, play_agents
+from tests.serving import SHORT, Player, stored, study_spec
+
+RECRUITER_ID = "5f8a9b0c1d2e3f4a5b6c7d8e"
+TYPED = '=HYPERLINK("x");@SUM(1), français'
+
+
+@pytest.fixture
+def people(http, database, monkeypatch):
+    """One who finished, one who was excluded, and one who stopped early; and an agent."""
+    monkeypatch.setattr(selection, "TRIALS_AT_ONCE", 120)  # two runs to a batch
+    players = [Player(http) for _ in range(3)]
+    for player, blocks in zip(players, (100, 100, 2), strict=True):
+        player.participant = player.enrol().json()["run"]["participant"]
+        player.play(blocks=1)
+        player.play(lambda trial: None if trial["ink"] == "red" else trial["ink"], blocks - 1)
+    details = {
+        "demographics": {"age": 30, "first_language": TYPED},
+        "environment": {"browser": "007"},
+    }
+    players[0].call("PATCH", "/run", details).raise_for_status()
+    with database.writing() as connection:
+        second = runs.update().where(runs.c.participant == players[1].participant)
+        connection.execute(second.values(recruiter_id=RECRUITER_ID))
+    act_on(database, exclude, players[1].participant, f"+{RECRUITER_ID} wrote in")
+    play_agents(http, 1)
+    return players
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+@pytest.mark.on_both_databases
+def test_the_default_export_is_what_people_pressed(people, lvoc_export):
+    table = pd.read_csv(lvoc_export("trials.csv").path)
+    assert list(table) == [column.name for column in TABLES["trials"]]
+    rows = table[["participant", "key", "rt_ms"]].astype(object)
+    assert rows.where(rows.notna(), None).to_numpy().tolist() == [
+        [player.participant, press["key"], press["rt_ms"]]
+        for player in people
+        for press in player.pressed
+    ]
+    assert set(table["kind"]) == {"live"}
+
+
+@pytest.mark.parametrize(
+    "spec", [study_spec(), study_spec(SHORT | {"counterbalance": True, "groups": [20]})]
+)
+def test_every_format_reads_as_the_database_does(people, lvoc_export, database, spec):
+    with database.reading() as connection:
+        chosen = selection.select_runs(connection, study_named(connection, "stroop"))
+        direct = lvoc.read_trials(whole_table(connection, chosen, "trials"))
+    for name, *options in (
+        ["trials.csv"],
+        ["trials.parquet"],
+        ["shared.zip"],
+        ["csv.zip", "--table", "all"],
+        ["parquet.zip", "--format", "parquet"],
+    ):
+        read = lvoc.read_trials(lvoc_export(name, *options).path)
+        expected = direct.drop(columns="saved_at") if name == "shared.zip" else direct
+        pd.testing.assert_frame_equal(read, expected, check_categorical=False)
+        assert name == "trials.csv" or design_of(read) == spec.design
+
+
+def test_filters(people, lvoc_export):
+    def exported(*options):
+        return pd.read_csv(lvoc_export("p.csv", "--table", "participants", *options).path)
+
+    kept, left_out, partial = (player.participant for player in people)
+    assert list(exported("--excluded", "drop")["participant"]) == [kept, partial]
+    assert list(exported("--excluded", "only")["participant"]) == [left_out]
+    assert list(exported("--kind", "agent")["agent_model"]) == ["Wavering"]
+    assert list(exported("--kind", "all")["kind"]) == ["live"] * 3 + ["agent"]
+    assert exported("--kind", "pilot").empty
+    assert list(exported()["rewarded_trials"]) == [52, 52, 16]
+
+
+def test_typed_text_stays_text_and_recruiter_ids_stay_home(people, lvoc_export):
+    files = members(lvoc_export("all.zip", "--table", "all").path)
+    assert not [name for name, content in files.items() if RECRUITER_ID.encode() in content]
+    table = pd.read_csv(io.BytesIO(files["participants.csv"]))
+    assert table.loc[0, "first_language"] == """'=HYPERLINK("x");'@SUM(1), français"""
+    assert table.loc[0, "browser"] == "'007"
+    assert table.loc[1, "exclusion_reason"] == "'+[recruiter ID] wrote in"
+    assert pd.to_datetime(table["started_at"]).notna().all()
+    for separator in ",;":
+        for name in ("participants.csv", "log.csv"):
+            rows = csv.reader(files[name].decode("utf-8-sig").splitlines(), delimiter=separator)
+            assert not [cell for row in rows for cell in row if cell.startswith(tuple("=+-@"))]
+    exact = pd.read_parquet(lvoc_export("p.parquet", "--table", "participants").path)
+    assert exact.loc[0, "first_language"] == TYPED
+
+
+def test_the_archive_follows_psych_ds_without_clock_times_or_free_text(people, lvoc_export):
+    path = lvoc_export("shared.zip").path
+    files = members(path)
+    description = json.loads(files["dataset_description.json"])
+    assert (description["@context"], description["@type"]) == ("https://schema.org/", "Dataset")
+    assert description["name"]
+    assert description["description"]
+    data = [name for name in files if name.startswith("data/")]
+    assert len(data) == 3
+    headers = set()
+    for name in data:
+        assert re.fullmatch(r"data/([a-z]+-[A-Za-z0-9]+_)+data\.csv", name)
+        header = files[name].decode().splitlines()[0].split(",")
+        assert len(header) == len(set(header))
+        headers |= set(header)
+    assert headers == {variable["name"] for variable in description["variableMeasured"]}
+    assert headers == set(pd.read_csv(io.BytesIO(files["codebook.csv"]))["column"])
+    assert not re.search(rb"\d\d:\d\d:\d\d|HYPERLINK|wrote in", b"".join(files.values()))
+    with zipfile.ZipFile(path) as archive:
+        assert {member.date_time[0] for member in archive.infolist()} == {1980}
+
+
+def test_r_reads_the_tables_as_they_are(people, lvoc_export):
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+    paths = [lvoc_export(f"{name}.csv", "--table", name).path for name in TABLES]
+    script = "for (f in commandArgs(TRUE)) {t <- read.csv(f); cat(names(t)[1], dim(t), '\\n')}"
+    run = ["env", "LC_ALL=C.UTF-8", "Rscript", "-e", script, *paths]
+    said = subprocess.run(run, capture_output=True, text=True, check=True)
+    tables = [pd.read_csv(path) for path in paths]
+    assert said.stdout.split() == [str(x) for t in tables for x in (t.columns[0], *t.shape)]
+
+
+@pytest.mark.parametrize("spec", [study_spec(blind=True)])
+def test_a_blind_study_exports_no_live_run_until_it_closes(people, lvoc_export, database):
+    for kind in ("live", "all"):
+        refused = lvoc_export("trials.csv", "--kind", kind, status=1)
+        assert "blind" in refused.output
+        assert not refused.path.exists()
+    lvoc_export("agents.csv", "--kind", "agent")
+    with database.writing() as connection:
+        set_state(connection, "stroop", "closed")
+    assert "3 live runs" in lvoc_export("trials.csv").output
+
+
+def test_runs_of_an_earlier_design_are_exported_apart(http, database, lvoc_export):
+    play_agents(http, 2)
+    with database.writing() as connection:
+        change_study(connection, "stroop", study_spec(SHORT | {"deadline_ms": 2000}))
+    play_agents(http, 1)
+    latest = lvoc_export("latest.parquet", "--kind", "agent")
+    earlier_id = stored(database, runs)[0].design_digest[:8]
+    assert f"Left out 2 that played another design: --design {earlier_id}" in latest.output
+    earlier = lvoc_export("earlier.parquet", "--kind", "agent", "--design", earlier_id)
+    tables = [lvoc.read_trials(result.path) for result in (latest, earlier)]
+    assert [design_of(table).deadline_ms for table in tables] == [2000, 3000]
+    assert [table["participant"].nunique() for table in tables] == [1, 2]
+    assert len({pd.read_parquet(each.path).attrs["fingerprint"] for each in (latest, earlier)}) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("t.csv", ["--study", "other"], "--study: stroop"),
+        ("t.csv", ["--format", "parquet"], "is a .parquet file"),
+        ("t.csv", ["--design", "abc"], "played the design abc"),
+        ("t.zip", ["--format", "psych-ds", "--table", "fits"], "holds every table"),
+    ],
+)
+def test_mistakes_are_named(lvoc_export, name, options, message):
+    result = lvoc_export(name, *options, status=1)
+    assert message in result.output
+    assert not result.path.exists()
