@@ -1,7 +1,5 @@
 """Everything that describes a study, as one value."""
 
-import hashlib
-import json
 from decimal import Decimal
 from typing import Literal
 
@@ -10,6 +8,7 @@ from pydantic import Field
 from lvoc.settings import Settings
 from lvoc.task.design import Design
 from lvoc.task.plan import Plan
+from lvoc_app.studies.fingerprint import fingerprint_of
 from lvoc_app.studies.payment import Payment
 from lvoc_app.studies.recruiting import Recruiting
 from lvoc_app.studies.texts import Texts
@@ -52,8 +51,7 @@ class StudySpec(Settings):
     @property
     def fingerprint(self) -> str:
         """A citable hash of the design and the plan."""
-        frozen = self.model_dump(mode="json", include={"design", "plan"})
-        return hashlib.sha256(json.dumps(frozen, sort_keys=True).encode()).hexdigest()[:16]
+        return fingerprint_of(self.design, self.plan)
 
     @property
     def most_points(self) -> int:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -146,7 +146,8 @@ def _one(connection: Connection, which: ColumnElement[bool], lock: bool) -> Stud
 
 
 def _study(row: Any) -> Study:
-    return Study(**row._asdict() | {"spec": _parsed(row.spec)})
+    stored = {field.name: getattr(row, field.name) for field in fields(Study)}
+    return Study(**stored | {"spec": _parsed(row.spec)})
 
 
 @lru_cache(maxsize=256)
