@@ -1,6 +1,7 @@
 """Bayes factors. Each is BF₁₀: above 1 favours an effect, below 1 favours none."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
@@ -17,7 +18,23 @@ def bic_bayes_factor(fit: Regression, null: Regression) -> float:
             f"The fits have {fit.observations:,} and {null.observations:,} rows, "
             "so their BICs cannot be compared."
         )
+    if not _same_values(fit.outcome, null.outcome):
+        names = dict.fromkeys((fit.outcome.name, null.outcome.name))
+        raise InputError(
+            f"The fits are to different outcomes or rows ({' and '.join(names)}), "
+            "so their BICs cannot be compared."
+        )
+    if np.isinf(fit.df[0]) != np.isinf(null.df[0]):
+        raise InputError("A logistic fit's BIC cannot be compared with a linear fit's.")
     return _exp((null.bic - fit.bic) / 2)
+
+
+def _same_values(one: pd.Series, other: pd.Series) -> bool:
+    """In the same order, or under the same row labels."""
+    if np.array_equal(one, other):
+        return True
+    labelled = (np.sort(pd.util.hash_pandas_object(values)) for values in (one, other))
+    return np.array_equal(*labelled)
 
 
 def savage_dickey(draws: ArrayLike, prior_density: float) -> float:

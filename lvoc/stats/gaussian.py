@@ -22,8 +22,8 @@ from lvoc.stats.terms import (
     columns_in,
     complete_rows,
     listed,
-    numbers,
     orthogonal,
+    outcome_in,
     term_columns,
 )
 
@@ -33,7 +33,8 @@ def linear(data: pd.DataFrame, outcome: str, fixed: Sequence[str]) -> Regression
     fixed = listed(fixed)
     data, notes = complete_rows(data, [outcome, *columns_in(data, fixed)])
     x = orthogonal(term_columns(data, fixed))
-    beta, residuals = _least_squares(x, numbers(data, outcome), outcome)
+    observed = outcome_in(data, outcome)
+    beta, residuals = _least_squares(x, observed)
     rows, count = x.matrix.shape
     squares = float(residuals @ residuals)
     variance = squares / (rows - count)
@@ -44,7 +45,7 @@ def linear(data: pd.DataFrame, outcome: str, fixed: Sequence[str]) -> Regression
         df=np.full(count, float(rows - count)),
         log_likelihood=float(_normal_log_likelihood(np.array(squares), rows)),
         parameters=count + 1,
-        observations=rows,
+        outcome=observed,
         residual_sd=variance**0.5,
         notes=tuple(notes),
     )
@@ -61,7 +62,7 @@ def mixed_linear(
     x, z = orthogonal(rows.fixed), orthogonal(rows.random)
     spare_groups(x, z, rows.group, group)
     # Fitting what least squares leaves keeps the sums of squares from cancelling.
-    beta, residuals = _least_squares(x, rows.outcome, outcome)
+    beta, residuals = _least_squares(x, rows.outcome)
     xy = np.column_stack([x.matrix, residuals])
 
     def by_group(columns: Floats) -> Floats:
@@ -89,7 +90,7 @@ def mixed_linear(
         df=2 / uncertainty,
         log_likelihood=unrestricted.value,
         parameters=len(beta) + len(best.point) + 1,
-        observations=len(xy),
+        outcome=rows.outcome,
         groups=rows.groups,
         random_terms=z.names,
         random_covariance=near.variance[0] * z.unscale @ factor @ factor.T @ z.unscale.T,
@@ -99,14 +100,15 @@ def mixed_linear(
     )
 
 
-def _least_squares(x: Terms, y: Floats, outcome: str) -> tuple[Floats, Floats]:
+def _least_squares(x: Terms, outcome: pd.Series) -> tuple[Floats, Floats]:
+    y = outcome.to_numpy()
     if len(y) <= len(x.names):
         raise NotEstimable(f"{len(y)} rows are too few to test {len(x.names)} coefficients.")
     beta = y @ x.matrix / len(y)
     residuals = y - x.matrix @ beta
     if np.linalg.norm(residuals) <= 1e-11 * np.linalg.norm(y):
         raise NotEstimable(
-            f"The terms fit {outcome} exactly, so there is no error to test against."
+            f"The terms fit {outcome.name} exactly, so there is no error to test against."
         )
     return beta, residuals
 

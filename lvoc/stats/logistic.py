@@ -36,7 +36,7 @@ def mixed_logistic(
     groups and a failure to converge raise `NotEstimable`; lesser doubts are in the `notes`.
     """
     rows = grouped(data, outcome, fixed, group, slopes)
-    if ((rows.outcome != 0) & (rows.outcome != 1)).any():
+    if not np.isin(rows.outcome, (0, 1)).all():
         raise InputError(f"{outcome} must hold only 0 and 1.")
     firsts, trials, events = _pooled(rows)
     x, z, codes = (
@@ -80,7 +80,7 @@ def mixed_logistic(
         df=np.full(count, np.inf),
         log_likelihood=best.value,
         parameters=len(best.point),
-        observations=len(rows.outcome),
+        outcome=rows.outcome,
         groups=rows.groups,
         random_terms=z.names,
         random_covariance=z.unscale @ factor @ factor.T @ z.unscale.T,
@@ -96,7 +96,7 @@ def _pooled(rows: Grouped) -> tuple[NDArray[np.intp], Floats, Floats]:
     changes = np.logical_or.reduce([np.diff(key[order]) != 0 for key in keys])
     starts = np.flatnonzero(np.concatenate([[True], changes]))
     trials = np.diff(starts, append=len(order)).astype(np.float64)
-    return order[starts], trials, np.add.reduceat(rows.outcome[order], starts)
+    return order[starts], trials, np.add.reduceat(rows.outcome.to_numpy()[order], starts)
 
 
 def _ordinary_logistic(x: Terms, trials: Floats, events: Floats, outcome: str) -> Floats:

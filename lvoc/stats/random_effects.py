@@ -16,7 +16,7 @@ from lvoc.stats.terms import (
     columns_in,
     complete_rows,
     listed,
-    numbers,
+    outcome_in,
     term_columns,
 )
 
@@ -26,7 +26,7 @@ SINGULAR = 1e-4  # lme4's tolerance
 class Grouped(NamedTuple):
     """A mixed model's rows."""
 
-    outcome: Floats
+    outcome: pd.Series
     fixed: dict[str, Floats]
     random: dict[str, Floats]
     group: NDArray[np.intp]
@@ -48,7 +48,7 @@ def grouped(
             f"{len(data):,} rows are too few for {len(levels) * len(random):,} random effects."
         )
     return Grouped(
-        numbers(data, outcome), term_columns(data, fixed), random, codes, len(levels), notes
+        outcome_in(data, outcome), term_columns(data, fixed), random, codes, len(levels), notes
     )
 
 

@@ -40,13 +40,17 @@ class Regression:
     df: Floats
     log_likelihood: float  # always the maximum likelihood, never REML's, so that fits compare
     parameters: int
-    observations: int
+    outcome: pd.Series  # of the rows that were fitted
     groups: int = 0
     random_terms: tuple[str, ...] = ()
     random_covariance: Floats = field(default_factory=lambda: np.empty((0, 0)))
     residual_sd: float | None = None
     singular: bool = False
     notes: tuple[str, ...] = ()
+
+    @property
+    def observations(self) -> int:
+        return len(self.outcome)
 
     def test(self, term: str, alpha: float = 0.05) -> Test:
         if term not in self.terms:

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from lvoc.errors import InputError
-from lvoc.stats import bic_bayes_factor, linear, savage_dickey
+from lvoc.stats import bic_bayes_factor, linear, mixed_logistic, savage_dickey
 
 
 def test_the_bic_factor_follows_from_the_variance_explained(rows):
@@ -13,6 +13,18 @@ def test_the_bic_factor_follows_from_the_variance_explained(rows):
     assert bic_bayes_factor(fit, null) == pytest.approx(expected)
     with pytest.raises(InputError, match="720 and 60 rows"):
         bic_bayes_factor(linear(rows, "rt", ["x"]), null)
+
+
+def test_the_bic_factor_needs_the_same_outcome_in_the_same_rows(rows):
+    fit = linear(rows[:360], "rt", ["x"])
+    same = bic_bayes_factor(fit, linear(rows[:360], "rt", []))
+    for copy in (rows[:360].sample(frac=1, random_state=0), rows[:360].set_index("who")):
+        assert bic_bayes_factor(fit, linear(copy, "rt", [])) == pytest.approx(same)
+    for other, outcome in ((rows[360:].reset_index(), "rt"), (rows[:360], "y")):
+        with pytest.raises(InputError, match="different outcomes or rows"):
+            bic_bayes_factor(fit, linear(other, outcome, []))
+    with pytest.raises(InputError, match="logistic"):
+        bic_bayes_factor(mixed_logistic(rows, "y", ["x"], "who"), linear(rows, "y", []))
 
 
 @pytest.mark.parametrize("mean", [0, 1, 2, 3, 5])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,15 @@ from lvoc.progress import Progress, silent
 from lvoc.stats.bayes import savage_dickey
 from lvoc.stats.diffusion.diagnostics import MAX_RHAT, MIN_ESS, bulk_ess, hdi, rhat
 from lvoc.stats.diffusion.layout import DependsOn, Layout, lay_out
-from lvoc.stats.diffusion.likelihood import OUTLIER_DENSITY, Floats
+from lvoc.stats.diffusion.likelihood import OUTLIER_SECONDS, Floats
 from lvoc.stats.diffusion.priors import GROUP, density_of_no_difference
 from lvoc.stats.diffusion.sampler import CHAINS, Draws, sample_posterior
 
+if TYPE_CHECKING:
+    from xarray import DataTree
+
 MIN_DRAWS = 16
 PARTICIPANT_RHAT = 1.05  # looser than the group's, since there are many and their draws are thinned
-OUTLIER_SECONDS = 0.5 / OUTLIER_DENSITY
-SLOW_SHARE = 0.001  # of RTs beyond OUTLIER_SECONDS; 0.007 lowers a by 6%
 FROM_SLOT = {"v": np.positive, "z": expit, "a": np.exp, "t": np.positive, "sv": np.sqrt}
 
 
@@ -32,6 +33,7 @@ def hierarchical_ddm(
     outlier: float = 0.05,
     seed: int | None = None,
     *,
+    deadline: float | None = None,
     max_draws: int = 16_384,
     workers: int | None = None,
     progress: Progress = silent,
@@ -41,14 +43,14 @@ def hierarchical_ddm(
     `data` has the columns subj_idx, rt (seconds) and response (1 at the upper bound, 0 at the
     lower). `depends_on` maps a parameter to the columns whose conditions it varies with, within or
     between participants. `include` adds z and sv to a, v and t. `outlier` is the share of trials
-    taken to be uniform noise. If `max_draws` in each of four chains are not enough, the fit's
-    `converged` is false and its `notes` say so.
+    taken to be uniform noise. With a `deadline` in seconds, a row without rt is a time-out. If
+    `max_draws` in each of four chains are not enough, `converged` is false and `notes` say so.
     """
     if max_draws < MIN_DRAWS:
         raise InputError(f"max_draws must be at least {MIN_DRAWS}, not {max_draws}.")
     if seed is not None and seed < 0:
         raise InputError(f"seed must be a whole number from 0, not {seed}.")
-    layout = lay_out(data, depends_on or {}, include, outlier)
+    layout = lay_out(data, depends_on or {}, include, outlier, deadline)
     return DiffusionFit(layout, sample_posterior(layout, seed, max_draws, workers, progress))
 
 
@@ -131,12 +133,6 @@ class DiffusionFit:
             notes.append(
                 f"Only one participant informs {', '.join(lone)}, so the priors weigh heavily."
             )
-        slow = (self._layout.model.rt > OUTLIER_SECONDS).mean()
-        if self._layout.model.outlier and slow > SLOW_SHARE:
-            notes.append(
-                f"{slow:.1%} of the RTs exceed {OUTLIER_SECONDS:g} s. HDDM's outlier density has "
-                "no end, so it discounts them, which lowers a, v and sv; compare with outlier=0."
-            )
         return (*notes, *self._layout.notes)
 
     def contrast(self, first: str, second: str) -> Contrast:
@@ -169,6 +165,7 @@ class DiffusionFit:
 
         The columns are replicate, row (the trial's position in the data), rt and response. They
         come from the diffusion alone, unless `outliers` adds the model's share of uniform noise.
+        A trial that misses the fit's deadline has neither an rt nor a response.
         """
         if replicates < 1:
             raise InputError(f"replicates must be at least 1, not {replicates}.")
@@ -193,7 +190,19 @@ class DiffusionFit:
             "rt": rt.ravel(),
             "response": response.ravel(),
         }
+        if np.isfinite(layout.model.deadline):
+            late = rt.ravel() >= layout.model.deadline
+            columns |= {name: np.where(late, np.nan, columns[name]) for name in ("rt", "response")}
         return pd.DataFrame(columns, copy=False)
+
+    def to_arviz(self) -> "DataTree":
+        """The group-level draws as ArviZ data, with a variable for each row of `summary`."""
+        from arviz_base import from_dict  # takes a second to import
+
+        by_chain = {
+            name: draws.to_numpy().reshape(CHAINS, -1) for name, draws in self.draws.items()
+        }
+        return from_dict({"posterior": by_chain})
 
     def __repr__(self) -> str:
         return "\n".join([*self.notes, self.summary.round(3).to_string()])

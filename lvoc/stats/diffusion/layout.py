@@ -1,6 +1,7 @@
 """Check the data, name the parameters, and lay both out as arrays for the kernels."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,16 @@ from numpy.typing import NDArray
 from lvoc.errors import InputError
 from lvoc.stats.diffusion.likelihood import Floats, Integers, Model
 from lvoc.stats.diffusion.priors import GROUP, SPREAD
-from lvoc.stats.terms import check_frame, complete_rows, listed, numbers
+from lvoc.stats.terms import check_columns, check_frame, complete_rows, listed, numbers
 
 DependsOn = Mapping[str, str | Sequence[str]]
 
 MAX_CELLS = 200  # of one parameter
 MAX_SLOTS = 64  # parameters of one participant
 MAX_MEDIAN_SECONDS = 30
+MAX_DEADLINE_SECONDS = 100
+MISSING_CODE = 999  # HDDM's, for a trial without an RT
+MAX_UNEXPLAINED_SHARE = 0.05  # of rows without an RT; leaving out 15% lowers a by a seventh
 SHOWN = ("a", "v", "t", "z", "sv")  # the kernels count on sv coming after every mean
 
 
@@ -32,14 +36,21 @@ class Layout(NamedTuple):
 
 
 def lay_out(
-    data: pd.DataFrame, depends_on: DependsOn, include: Iterable[str], outlier: float
+    data: pd.DataFrame,
+    depends_on: DependsOn,
+    include: Iterable[str],
+    outlier: float,
+    deadline: float | None = None,
 ) -> Layout:
     check_frame(data)
     conditions = _conditions(depends_on, include)
     if not 0 <= outlier < 1:
         raise InputError(f"outlier must be at least 0 and below 1, not {outlier}.")
-    columns = ["subj_idx", "rt", "response", *(c for used in conditions.values() for c in used)]
-    data, notes = complete_rows(data.reset_index(drop=True), columns)
+    labels = ["subj_idx", *(column for used in conditions.values() for column in used)]
+    check_columns(data, [*labels, "rt", "response"])
+    data, notes = _with_timeouts(data.reset_index(drop=True), deadline)
+    data, left_out = complete_rows(data, [*labels, "rt", "response"])
+    notes += left_out
     rt, upper = _responses(data)
     person, subjects = pd.factorize(data["subj_idx"], sort=True)
 
@@ -47,10 +58,10 @@ def lay_out(
     kinds: list[str] = []
     cells = {}
     for kind, used in conditions.items():
-        codes, labels = _cells(data, kind, used)
+        codes, own_names = _cells(data, kind, used)
         cells[kind] = len(names) + codes
-        names += labels
-        kinds += [kind] * len(labels)
+        names += own_names
+        kinds += [kind] * len(own_names)
     spreads = [f"{kind}_std" for kind in conditions if kind in SPREAD]
     names, kinds = names + spreads, kinds + spreads
     priors = GROUP | {f"{kind}_std": prior for kind, prior in SPREAD.items()}
@@ -68,6 +79,7 @@ def lay_out(
         rt=rt[order],
         upper=upper[order],
         outlier=float(outlier),
+        deadline=float(deadline or np.inf),
         block_start=np.append(blocks, len(rt)),
         block_slots=slots[blocks],
         person_start=np.searchsorted(person[blocks], np.arange(len(subjects) + 1)),
@@ -94,16 +106,58 @@ def _conditions(depends_on: DependsOn, include: Iterable[str]) -> dict[str, tupl
     return {kind: listed(depends_on.get(kind, ())) for kind in SHOWN if kind in fitted}
 
 
+def _with_timeouts(data: pd.DataFrame, deadline: float | None) -> tuple[pd.DataFrame, list[str]]:
+    """The data with the deadline as each time-out's rt, and what a reader should know of them."""
+    untimed = data["rt"].isna().to_numpy()
+    _check_times(data[~untimed])
+    if deadline is None:
+        if not untimed.all() and untimed.mean() > MAX_UNEXPLAINED_SHARE:
+            raise InputError(
+                f"{untimed.mean():.0%} of the rows have no rt. If they are time-outs, give the "
+                "deadline in seconds, as in deadline=3, since leaving them out would bias the fit. "
+                "If they are not, drop those rows first."
+            )
+        return data, []
+    if not isinstance(deadline, Real) or not 0 < float(deadline) <= MAX_DEADLINE_SECONDS:
+        raise InputError(
+            f"deadline must be in seconds, above 0 and at most {MAX_DEADLINE_SECONDS}, "
+            f"not {deadline!r}."
+        )
+    rt = data["rt"].to_numpy(np.float64, na_value=np.inf)
+    late = rt >= deadline
+    if late.all():
+        raise InputError(f"No rt is below the deadline of {deadline:g} s.")
+    overdue = (late & ~untimed).sum()
+    notes = [f"RTs at or past the deadline, counted as time-outs: {overdue:,}."] if overdue else []
+    response = data["response"].astype(object).mask(late, 0)
+    return data.assign(rt=np.minimum(rt, deadline), response=response), notes
+
+
+def _check_times(timed: pd.DataFrame) -> None:
+    rt = numbers(timed, "rt")
+    medians = (
+        pd.Series(rt, timed.index)[np.abs(rt) != MISSING_CODE].groupby(timed["subj_idx"]).median()
+    )
+    if len(slow := medians[medians > MAX_MEDIAN_SECONDS]):
+        raise InputError(
+            f"rt must be in seconds, but participant {slow.index[0]}'s median is {slow.iloc[0]:g}."
+        )
+    if coded := (np.abs(rt) == MISSING_CODE).sum():
+        raise InputError(
+            f"{coded:,} rows have an rt of {MISSING_CODE}, which is HDDM's code for a missing RT. "
+            "If they are time-outs, leave their rt empty and give the deadline in seconds, as in "
+            "deadline=3. If they are not, drop those rows."
+        )
+    if (rt <= 0).any():
+        raise InputError(f"rt must be positive, not {rt.min():g}.")
+
+
 def _responses(data: pd.DataFrame) -> tuple[Floats, NDArray[np.bool_]]:
     rt, response = numbers(data, "rt"), numbers(data, "response")
     if (wrong := (response != 0) & (response != 1)).any():
         raise InputError(
             f"response must be 1 (the upper bound) or 0 (the lower), not {response[wrong][0]:g}."
         )
-    if rt.min() <= 0:
-        raise InputError(f"rt must be positive, not {rt.min():g}.")
-    if np.median(rt) > MAX_MEDIAN_SECONDS:
-        raise InputError(f"rt must be in seconds, but its median is {np.median(rt):g}.")
     return rt, response == 1
 
 

@@ -12,19 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lvoc.compiled import kernel
-from lvoc.ddm.density import log_density
+from lvoc.ddm.density import distribution, log_density
 from lvoc.stats.diffusion.priors import participant_log_prior
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-OUTLIER_DENSITY = 0.1  # either response, at any time within 5 s
+OUTLIER_SECONDS = 5.0
+OUTLIER_DENSITY = 0.5 / OUTLIER_SECONDS  # HDDM's: either response, at any time within that range
+# The share of outliers that come later, or time out. Without it, one absent-minded trial would
+# move a participant's parameters; with much more, true slow responses would be discounted.
+LATE_OUTLIERS = 0.01
 
 
 class Model(NamedTuple):
-    rt: Floats  # by trial; a block is a run of trials that share every parameter
+    rt: Floats  # by trial, or the deadline; a block is a run of trials that share every parameter
     upper: NDArray[np.bool_]
     outlier: float
+    deadline: float  # infinite if there is none
     block_start: Integers
     block_slots: Integers  # by block: the slots of v, z, a, t and sv, or −1 if not fitted
     person_start: Integers  # each participant's first block
@@ -36,22 +41,41 @@ class Model(NamedTuple):
     children: Integers  # participant and slot
 
 
+@kernel(forceinline=True)
+def _outlier_density(rt: float) -> float:
+    if rt <= OUTLIER_SECONDS:
+        return OUTLIER_DENSITY
+    return OUTLIER_DENSITY * LATE_OUTLIERS * (OUTLIER_SECONDS / rt) ** 2
+
+
 @kernel
 def _block_log_likelihood(model: Model, block: int, x: Floats) -> float:
-    """Σ log((1 − p)·f(rt − t) + 0.1·p), with p the share of outliers."""
+    """Σ log((1 − p)·f(rt − t) + 0.1·p), with p the share of outliers.
+
+    For a time-out, f is the chance that neither bound is reached in time.
+    """
     slots = model.block_slots[block]
     v, a, t = x[slots[0]], math.exp(x[slots[2]]), x[slots[3]]
     z = 1 / (1 + math.exp(-x[slots[1]])) if slots[1] >= 0 else 0.5
     sv = math.sqrt(x[slots[4]]) if slots[4] >= 0 else 0.0
-    total, product = 0.0, 1.0
+    total, product, timeouts = 0.0, 1.0, 0
     for trial in range(model.block_start[block], model.block_start[block + 1]):
-        density = log_density(model.rt[trial] - t, model.upper[trial], v, a, z, sv)
+        rt = model.rt[trial]
+        if rt == model.deadline:
+            timeouts += 1
+            continue
+        density = log_density(rt - t, model.upper[trial], v, a, z, sv)
         if model.outlier == 0:
             total += density
             continue
-        product *= (1 - model.outlier) * math.exp(density) + OUTLIER_DENSITY * model.outlier
+        product *= (1 - model.outlier) * math.exp(density) + _outlier_density(rt) * model.outlier
         if not 1e-100 < product < 1e100:
             total, product = total + math.log(product), 1.0
+    if timeouts:
+        limit = model.deadline - t
+        in_time = distribution(limit, True, v, a, z, sv) + distribution(limit, False, v, a, z, sv)
+        late = (1 - model.outlier) * max(1 - in_time, 1e-16) + LATE_OUTLIERS * model.outlier
+        total += timeouts * math.log(late)
     return total + math.log(product)
 
 

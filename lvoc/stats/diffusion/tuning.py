@@ -27,7 +27,7 @@ def start_chain(layout: Layout, rng: np.random.Generator) -> Chain:
     people = np.zeros(model.parent.shape)
     balance, trials = np.zeros_like(people), np.full_like(people, 2.0)
     drifts = (person, layout.slots[:, 0])
-    np.add.at(balance, drifts, 2.0 * model.upper - 1)
+    np.add.at(balance, drifts, (2.0 * model.upper - 1) * (model.rt < model.deadline))
     np.add.at(trials, drifts, 1)
     people[drifts] = 2 * np.arctanh(balance / trials)[drifts] / a[person] + rng.normal(0, 0.2)
     people[person, layout.slots[:, 2]] = np.log(a)[person]

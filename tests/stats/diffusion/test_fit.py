@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import lvoc.ddm
 from benchmarks.ddm_recovery import simulated
 from lvoc.errors import InputError
 from lvoc.stats import hierarchical_ddm
@@ -43,11 +44,35 @@ def test_says_first_that_it_could_not_converge(data):
     assert repr(fit).startswith("The sampler did not converge")
 
 
-def test_warns_that_the_outlier_density_discounts_very_slow_trials(data):
-    slow = data[:200].assign(rt=2 * data["rt"][:200])
-    for outlier in (0, 0.05):
-        notes = hierarchical_ddm(slow, outlier=outlier, seed=0, max_draws=16).notes
-        assert any("exceed 5 s" in note for note in notes) == bool(outlier)
+def plain(a, v, trials):
+    decision, upper = lvoc.ddm.sample(v, a, size=8 * trials, seed=0)
+    people = np.arange(8).repeat(trials)
+    return pd.DataFrame({"subj_idx": people, "rt": 0.3 + decision, "response": 1 * upper})
+
+
+def test_timeouts_do_not_lower_the_threshold():
+    data = plain(1.6, 0.5, 200)
+    data = data.assign(**data[["rt", "response"]].where(data["rt"] < 1.35))
+    assert data["rt"].isna().mean() > 0.13
+    fit = hierarchical_ddm(data, include=(), seed=0, deadline=1.35, max_draws=256)
+    assert fit.summary.loc["a", "mean"] == pytest.approx(1.6, abs=0.06)
+    predicted = fit.predict(20, seed=0)[["rt", "response"]].isna().mean()
+    np.testing.assert_allclose(predicted, data["rt"].isna().mean(), atol=0.02)
+
+
+def test_slow_responses_count_but_one_absent_minded_trial_does_not():
+    data = plain(3.2, 0.3, 200)
+    assert (data["rt"] > 5).mean() > 0.08
+    data.loc[0, "rt"] = 200
+    fit = hierarchical_ddm(data, include=(), seed=0, max_draws=256)
+    thresholds = fit.participants.query("parameter == 'a'")["mean"]
+    np.testing.assert_allclose(thresholds, 3.2, atol=0.2)
+
+
+def test_the_draws_are_arviz_data(fit):
+    drawn = fit.to_arviz().posterior["v(easy)"]
+    assert drawn.dims == ("chain", "draw")
+    np.testing.assert_array_equal(drawn.sel(chain=2), fit.draws.loc[2, "v(easy)"])
 
 
 def test_the_seed_decides_the_draws_and_the_workers_do_not(data):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import lvoc.ddm
 from lvoc.errors import InputError
@@ -62,10 +62,27 @@ def test_every_trial_gets_the_parameters_of_its_own_conditions(depends_on, outli
     np.testing.assert_allclose(ours, expected)
 
 
+def test_a_timeout_counts_as_the_chance_of_reaching_neither_bound():
+    data = pd.DataFrame({"subj_idx": 0, "rt": [0.8, None, 2.5], "response": [1, None, 1]})
+    layout = lay_out(data, {}, ("z", "sv"), 0, deadline=2)
+    v, z, a, t, sv = 0.7, 0.4, 2.2, 0.3, 0.9
+    late = 1 - lvoc.ddm.cdf(2 - t, np.array([True, False]), v, a, z, sv).sum()
+    expected = lvoc.ddm.logpdf(0.8 - t, True, v, a, z, sv) + 2 * np.log(late)
+    x = np.array([v, logit(z), np.log(a), t, sv**2])
+    assert log_likelihood(layout.model, 0, x) == pytest.approx(expected)
+    assert layout.notes == ["RTs at or past the deadline, counted as time-outs: 1."]
+
+
 @pytest.mark.parametrize(
     ("change", "arguments", "message"),
     [
         ({"rt": 800}, {}, "in seconds"),
+        ({"rt": [999] + [1] * 299}, {}, "HDDM's code for a missing RT"),
+        ({"rt": [999] + [1] * 299}, {"deadline": 3}, "HDDM's code for a missing RT"),
+        ({"rt": lambda d: d["rt"].mask(d["subj_idx"] == "z", 700)}, {}, "participant z's median"),
+        ({"rt": [np.nan] * 45 + [1] * 255}, {}, "15% of the rows have no rt.*deadline=3"),
+        ({}, {"deadline": 3000}, "deadline must be in seconds"),
+        ({}, {"deadline": 0.1}, "No rt is below"),
         ({"rt": -1}, {}, "must be positive"),
         ({"rt": np.nan}, {}, "No row"),
         ({"response": -1}, {}, "not -1"),
