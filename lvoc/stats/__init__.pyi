@@ -1,0 +1,9 @@
+from .bayes import bic_bayes_factor as bic_bayes_factor
+from .bayes import savage_dickey as savage_dickey
+from .diffusion.fit import DiffusionFit as DiffusionFit
+from .diffusion.fit import hierarchical_ddm as hierarchical_ddm
+from .gaussian import linear as linear
+from .gaussian import mixed_linear as mixed_linear
+from .logistic import mixed_logistic as mixed_logistic
+from .regression import NotEstimable as NotEstimable
+from .regression import Regression as Regression
