@@ -17,6 +17,7 @@ from lvoc_app.runs.blocks import store_schedule
 from lvoc_app.runs.messages import Arrival, Enrolment, Farewell, Leaving
 from lvoc_app.runs.places import emptiest_place, has_stopped, places_held
 from lvoc_app.runs.status import farewell
+from lvoc_app.studies.fingerprint import design_text
 from lvoc_app.studies.store import Study, freeze, study_named
 
 # No vowels or look-alikes: an ID never spells a word, a number or a date.
@@ -108,7 +109,7 @@ def _create_run(
         "recruiter": study.spec.recruiting.recruiter if visitor.kind == "live" else None,
         "recruiter_id": visitor.recruiter_id,
         "recruiter_parameters": visitor.parameters or None,
-        "design_digest": store_document(connection, study.spec.design.model_dump_json()),
+        "design_digest": store_document(connection, design_text(study.spec.design)),
         "consent_digest": None if sent.agent else sent.consent,
         "group": group,
         "turn": turn,
