@@ -13,6 +13,7 @@ from lvoc_app.errors import Refusal
 from lvoc_app.exports.request import RUN_KINDS, ExportRequest
 from lvoc_app.runs.access import Run
 from lvoc_app.runs.places import included
+from lvoc_app.studies.fingerprint import design_text
 from lvoc_app.studies.store import Study, study_named
 
 TRIALS_AT_ONCE = 20_000
@@ -76,7 +77,7 @@ def select_runs(
         raise InputError(f"No such run played the design {design_id}. They played: {known}.")
     digest = next((each for each in played if each.startswith(design_id or "")), None)
     design = stored_design(connection, digest) if digest else study.spec.design
-    digest = digest or digest_of(design.model_dump_json())
+    digest = digest or digest_of(design_text(design))
     where &= runs.c.design_digest == digest
     if excluded != "keep":
         where &= included() if excluded == "drop" else ~included()
