@@ -4,8 +4,10 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
+    Dialect,
     Double,
     ForeignKey,
     Index,
@@ -13,8 +15,10 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
+    TypeDecorator,
     UniqueConstraint,
+    false,
+    types,
 )
 
 metadata = MetaData(
@@ -25,6 +29,20 @@ metadata = MetaData(
         "pk": "pk_%(table_name)s",
     }
 )
+
+
+class Text(TypeDecorator[str]):
+    """Text that is stored and compared without NUL, which PostgreSQL rejects."""
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and without_nul(value)
+
+
+def without_nul(text: str) -> str:
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 def required(name: str, *kind: Any, **options: Any) -> Column[Any]:
@@ -67,6 +85,8 @@ studies = Table(
     Column("frozen_at", Double),
     Column("closed_at", Double),  # the first closing, which ends blindness for good
     Column("file_digest", Text),  # of the file that lvoc serve --study last applied
+    Column("purged_at", Double),
+    Column("earlier_terms", JSON(none_as_null=True)),  # payment settings that runs were promised
 )
 
 runs = Table(
@@ -103,6 +123,13 @@ runs = Table(
     Column("flags", JSON(none_as_null=True)),  # name: evidence; set when the run ends
     Column("exclusion", Text),  # rule, manual or restored
     Column("exclusion_reason", Text),
+    Column("agent_parameters", JSON(none_as_null=True)),
+    Column("agent_seed", BigInteger),
+    Column("person", Text),  # in a follow-up study, the `participant` of the person's first run
+    Column("link_parameters", JSON(none_as_null=True)),  # those that identify nobody
+    Column("address_bucket", Text),  # 16 keyed bits of the address, while the run is active
+    Column("payment_decision", Text),  # pay or withhold, for a run that a flag holds off the lists
+    Column("questionnaires_digest", Text, ForeignKey("documents.digest")),
     UniqueConstraint("recruiter_id", "study_id", "kind"),
     Index(None, "study_id", "kind"),
     sqlite_autoincrement=True,  # an erased run's number must never pass to another
@@ -115,6 +142,7 @@ tokens = Table(
     key("digest", Text),
     required("study_id", Integer, ForeignKey("studies.id")),
     Column("run_id", Integer, ForeignKey("runs.id", ondelete="SET NULL"), index=True),
+    required("invited", Boolean, server_default=false()),  # it came from a re-entry link
 )
 
 # A run's schedule, with a slot for every training round that it might need.
@@ -154,7 +182,21 @@ trials = Table(
     Column("frame_ms", Double),
     required("dropped_frames", Integer),
     required("saved_at", Double),
+    # Empty where the design has no such thing.
+    Column("cue1", Text),
+    Column("cue2", Text),
+    Column("payable", Boolean),
+    Column("jitter_ms", Integer),
     sqlite_with_rowid=False,  # keeps a run's trials together on disk
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    key("run_id", Integer, erased_with("runs")),
+    key("questionnaire", Text),  # its name among those of the run's `questionnaires_digest`
+    required("given", JSON),  # item: answer; a skipped item is absent
+    required("saved_at", Double),
 )
 
 # The first different answer to a trial that was already stored. It is kept, and never analysed.
@@ -174,10 +216,25 @@ leavers = Table(
     key("id", Integer),
     required("study_id", Integer, ForeignKey("studies.id"), index=True),
     required("kind", Text),
-    # withdrawn, declined, phone, color_blindness, other_study or full
-    required("reason", Text),
+    required("reason", Text),  # withdrawn, declined, full, or why they were screened out
     Column("group", Integer),
     Column("stage", Text),
+    Column("visit", Text),  # the hash of a browser's random number, so that reloads count once
+    Index(None, "visit", "study_id", unique=True),
+)
+
+# Keyed hashes of the IDs that withdrew, until the purge. They are tied to no run or time.
+withdrawn_ids = Table(
+    "withdrawn_ids",
+    metadata,
+    key("study_id", Integer, ForeignKey("studies.id")),
+    key("digest", Text),
+    sqlite_with_rowid=False,
+)
+
+# A withdrawal or a purge. It is finished once no file holds what it deleted.
+erasures = Table(
+    "erasures", metadata, key("id", Integer), required("at", Double), required("finished", Boolean)
 )
 
 # What researchers did by hand.
@@ -190,6 +247,7 @@ log = Table(
     required("at", Double),
     required("action", Text),
     required("reason", Text),
+    Column("changes", JSON(none_as_null=True)),  # settings' old and new values; never exported
 )
 
 payments = Table(
