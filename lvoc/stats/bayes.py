@@ -33,8 +33,8 @@ def _same_values(one: pd.Series, other: pd.Series) -> bool:
     """In the same order, or under the same row labels."""
     if np.array_equal(one, other):
         return True
-    labelled = (np.sort(pd.util.hash_pandas_object(values)) for values in (one, other))
-    return np.array_equal(*labelled)
+    first, second = (np.sort(pd.util.hash_pandas_object(values)) for values in (one, other))
+    return np.array_equal(first, second)
 
 
 def savage_dickey(draws: ArrayLike, prior_density: float) -> float:

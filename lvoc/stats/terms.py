@@ -96,7 +96,8 @@ def term_columns(data: pd.DataFrame, terms: Sequence[str]) -> dict[str, Floats]:
         raise InputError(f"These terms have more than {MAX_COEFFICIENTS} coefficients.")
     columns: dict[str, Floats] = {"Intercept": np.ones(len(data))}
     for parts in coding:
-        labels, values = zip(*(variables[at].part(*level) for at, *level in parts), strict=True)
+        named = (variables[at].part(level, against_first) for at, level, against_first in parts)
+        labels, values = zip(*named, strict=True)
         columns[":".join(labels)] = np.prod(values, axis=0)
     return columns
 

@@ -184,7 +184,7 @@ class DiffusionFit:
             noise = rng.random(rt.shape) < layout.model.outlier
             rt[noise] = rng.uniform(0, OUTLIER_SECONDS, noise.sum())
             response[noise] = rng.integers(2, size=noise.sum())
-        columns = {
+        columns: dict[str, np.ndarray] = {
             "replicate": np.repeat(np.arange(replicates), len(order)),
             "row": np.tile(layout.rows[order], replicates),
             "rt": rt.ravel(),
