@@ -5,6 +5,9 @@ import pandas as pd
 
 from lvoc.errors import InputError
 from lvoc.task.design import Design
+from lvoc.task.inclusion import EXCLUDED as EXCLUDED
+from lvoc.task.inclusion import analysed
+from lvoc.task.plan import Plan
 from lvoc.task.schedule import TRIAL_TYPES
 from lvoc.task.scoring import NONE
 from lvoc.task.table import coded, named
@@ -13,7 +16,6 @@ from lvoc.task.table_design import design_of
 # The paper analyses the two kinds of EITHER trial as one.
 ANALYSED_TYPES = ("both", "neither", "either", "wr_control", "cn_control")
 TYPE_NAMES = {name: name.upper().replace("_", " ") for name in ANALYSED_TYPES}
-EXCLUDED = ("rule", "manual")
 SIMULATED_KINDS = ("agent", "simulated")
 
 # For each place in TRIAL_TYPES, its place in ANALYSED_TYPES.
@@ -22,7 +24,7 @@ POOLED = np.array(
 )
 
 _NAMES = ("participant", "trial_type")
-_NUMBERS = ("group", "phase_trial", "rt_ms", "points", "goal_consistent")
+_NUMBERS = ("group", "trial", "phase_trial", "rt_ms", "points", "goal_consistent")
 _OPTIONAL = ("kind", "word", "ink", "response", "choice", "reshown")
 
 
@@ -31,17 +33,18 @@ def is_simulated(table: pd.DataFrame) -> bool:
     return "kind" in table and bool(table["kind"].isin(SIMULATED_KINDS).any())
 
 
-def transfer_outcomes(trials: pd.DataFrame) -> pd.DataFrame:
-    """The transfer trials of runs that are not excluded, in the order played.
+def transfer_outcomes(
+    trials: pd.DataFrame, plan: Plan | None = None, *, everybody: bool = False
+) -> pd.DataFrame:
+    """The transfer trials of those who are in the tests (or of `everybody`), as played.
 
     `trial_type` is one of ANALYSED_TYPES, and `seen` counts that type's trials so far, from 1.
     `error` is 1 for a goal-inconsistent response and 0 for a goal-consistent one. It is NaN for
     other keys and time-outs, as is `analysed_rt_ms`, which is also NaN for a reshown stimulus.
     """
     _check_columns(trials)
+    trials = trials if everybody else analysed(trials, plan)
     kept = trials["phase"] == "transfer"
-    if "exclusion" in trials:
-        kept &= ~trials["exclusion"].isin(EXCLUDED)
     rows = trials.filter([*_NAMES, *_NUMBERS, *_OPTIONAL])[kept.to_numpy()]
     rows = _in_playing_order(rows)
     rows["trial_type"] = _pooled(rows["trial_type"])
@@ -86,9 +89,11 @@ def _pooled(types: pd.Series) -> pd.Categorical:
     return named(np.append(POOLED, ANALYSED_TYPES.index("either"))[codes], ANALYSED_TYPES)
 
 
-def error_rates(trials: pd.DataFrame) -> pd.DataFrame:
+def error_rates(
+    trials: pd.DataFrame, plan: Plan | None = None, *, everybody: bool = False
+) -> pd.DataFrame:
     """A row per participant and trial type: `responses`, `error_rate` and mean `rt_ms`."""
-    outcomes = transfer_outcomes(trials).dropna(subset="error")
+    outcomes = transfer_outcomes(trials, plan, everybody=everybody).dropna(subset="error")
     keys = outcomes.filter(["participant", "kind", "group", "trial_type"]).columns.tolist()
     cells = outcomes.groupby(keys, observed=True)
     return cells.agg(

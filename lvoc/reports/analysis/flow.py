@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from lvoc.reports.analysis.sample import STATUSES, Sample
+from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.analysis.wording import counted, for_reading
 from lvoc.reports.html import Page
 from lvoc.task import quality
+from lvoc.task.inclusion import STATUSES
 from lvoc.task.outcomes import error_rates, transfer_outcomes
 
 _DECISIONS = {"manual": "excluded", "restored": "restored"}

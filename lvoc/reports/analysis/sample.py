@@ -9,19 +9,12 @@ from lvoc.errors import InputError
 from lvoc.reports.analysis.wording import counted, listed
 from lvoc.task import published
 from lvoc.task.design import Design
-from lvoc.task.outcomes import EXCLUDED, SIMULATED_KINDS
+from lvoc.task.inclusion import plan_of, standings
+from lvoc.task.outcomes import SIMULATED_KINDS
 from lvoc.task.plan import Plan
-from lvoc.task.quality import plan_exclusions
 from lvoc.task.table_design import design_of
 
 PEOPLE_FIRST = ("live", "imported", "pilot", "agent", "simulated")
-STATUSES = {
-    "screened_out": "Failed training",
-    "no_transfer": "No transfer trials",
-    "rule": "Excluded by the plan",
-    "manual": "Excluded by a researcher",
-    "analysed": "Analysed",
-}
 
 
 class Sample(NamedTuple):
@@ -64,8 +57,8 @@ def select(
             f"{carried}. This is not the pre-registered analysis."
         )
     if plan is None:
-        plan = _plan_of(trials)
-    elif carried and not fingerprint and plan != _plan_of(trials):
+        plan = plan_of(trials)
+    elif carried and not fingerprint and plan != plan_of(trials):
         carried = None  # the data's fingerprint vouches only for the data's own plan
 
     runs = trials.drop_duplicates("participant")["kind"].value_counts()
@@ -80,10 +73,11 @@ def select(
         )
         trials = trials[trials["kind"] == kind]
 
-    participants = _standing(trials, design, plan or Plan())
+    participants = standings(trials, plan or Plan())
     analysed = participants.loc[participants["status"] == "analysed", "participant"]
     kept = trials[trials["participant"].isin(analysed) & (trials["phase"] != "training")]
     kept = kept.assign(participant=kept["participant"].cat.remove_unused_categories())
+    kept = kept.assign(plan=pd.Categorical([(plan or Plan()).as_cell()]).repeat(len(kept)))
     warnings += _doubts(kept, participants, plan or Plan())
     return Sample(
         kept.reset_index(drop=True),
@@ -96,48 +90,6 @@ def select(
         fingerprint or carried,
         warnings,
     )
-
-
-def _plan_of(trials: pd.DataFrame) -> Plan | None:
-    cells = trials["plan"].dropna().unique() if "plan" in trials else []
-    if len(cells) > 1:
-        raise InputError("the trials come from studies with different plans; give the one to apply")
-    return Plan.from_cell(cells[0]) if len(cells) else None
-
-
-def _standing(trials: pd.DataFrame, design: Design, plan: Plan) -> pd.DataFrame:
-    """An export's `exclusion` stands; the plan decides only where the server has not judged."""
-    columns = ["participant", "group", "run_state", "exclusion"]
-    runs = trials.drop_duplicates("participant").reindex(columns=columns)
-    runs = runs.astype({"participant": "str", "run_state": object, "exclusion": object})
-    runs = runs.set_index("participant")
-    rewarded = trials.loc[trials["phase"] != "training", ["participant", "phase", "trial"]]
-    counts = (
-        rewarded.assign(transfer=rewarded["phase"] == "transfer")
-        .groupby("participant", observed=True)
-        .agg(
-            rewarded_trials=("trial", "size"),
-            transfer_trials=("transfer", "sum"),
-            last=("trial", "max"),
-        )
-    )
-    runs = runs.join(counts.set_axis(counts.index.astype("str")).reindex(runs.index, fill_value=0))
-    runs["missing_trials"] = runs.pop("last") - runs["rewarded_trials"]
-    runs["complete"] = runs["transfer_trials"] >= design.transfer_trials
-
-    reason = pd.Series(plan_exclusions(trials, plan), dtype=object).reindex(runs.index)
-    judged = runs["exclusion"].notna()
-    if "exclusion" in trials:
-        judged |= runs["run_state"] == "finished"
-    status = pd.Series("analysed", runs.index).case_when(
-        [
-            (runs["exclusion"].isin(EXCLUDED), runs["exclusion"]),
-            (runs["run_state"] == "screened_out", "screened_out"),
-            (runs["transfer_trials"] == 0, "no_transfer"),
-            (reason.notna() & ~judged, "rule"),
-        ]
-    )
-    return runs.assign(status=status, reason=reason).drop(columns="run_state").reset_index()
 
 
 def _doubts(kept: pd.DataFrame, participants: pd.DataFrame, plan: Plan) -> Iterator[str]:

@@ -35,7 +35,7 @@ def test_an_exports_decisions_stand_and_the_plan_judges_only_unfinished_runs(tri
         exclusion=["rule", "manual", "restored", None, None, None],
         run_state=["finished"] * 4 + ["active", "screened_out"],
     )
-    sample = select(export, None, STRICT, None)
+    sample = select(export, None, STRICT.changed(include_unfinished=True), None)
     assert statuses(sample) == ["rule", "manual", "analysed", "analysed", "rule", "screened_out"]
     assert set(sample.trials["participant"]) == {"s003", "s004"}
     assert "would exclude 1 participant whom the export includes" in " ".join(sample.warnings)
