@@ -21,7 +21,8 @@ FITS = pd.DataFrame(
 
 
 def test_winners_need_every_models_score():
-    assert winners(FITS).fillna("").to_numpy().tolist() == [
+    found = winners(FITS)[["participant", "bic", "choice", "transfer"]]
+    assert found.fillna("").to_numpy().tolist() == [
         ["a", "lvoc", "sr", "lvoc"],
         ["b", "sr", "sr", ""],
         ["waiting", "", "", ""],
@@ -55,3 +56,14 @@ def test_nothing_to_compare_gives_empty_totals():
 def test_a_repeated_row_is_refused():
     with pytest.raises(InputError, match="two rows"):
         compare(pd.concat([FITS, FITS]))
+
+
+def test_the_evidence_decides_where_every_fit_has_it():
+    fits = FITS.assign(log_evidence=[-1, -50, -1, -50, -1, np.nan, np.nan])
+    assert winners(fits)["best"].tolist()[:2] == ["sr", "sr"]
+    totals = compare(fits)
+    assert (totals["model"].tolist(), totals["wins"].tolist()) == (["sr", "lvoc"], [2, 0])
+    assert totals["frequency"].tolist() == pytest.approx([2.5 / 3, 0.5 / 3])
+    fits.loc[0, "log_evidence"] = np.nan
+    assert winners(fits)["best"].tolist()[:2] == ["lvoc", "sr"]
+    assert compare(fits)["model"].tolist() == ["lvoc", "sr"]
