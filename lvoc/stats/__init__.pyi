@@ -7,3 +7,4 @@ from .gaussian import mixed_linear as mixed_linear
 from .logistic import mixed_logistic as mixed_logistic
 from .regression import NotEstimable as NotEstimable
 from .regression import Regression as Regression
+from .selection import model_selection as model_selection
