@@ -10,6 +10,7 @@ from lvoc.task.design import Design
 from lvoc.task.plan import Plan
 from lvoc_app.studies.fingerprint import fingerprint_of
 from lvoc_app.studies.payment import Payment
+from lvoc_app.studies.questionnaires import Questionnaires
 from lvoc_app.studies.recruiting import Recruiting
 from lvoc_app.studies.texts import Texts
 
@@ -46,6 +47,9 @@ class StudySpec(Settings):
     screening: Screening = Field(Screening(), description="Who is turned away before enrolling.")
     recruiting: Recruiting = Field(Recruiting(), description="How people arrive and leave.")
     payment: Payment = Field(Payment(), description="The fee and the bonus.")
+    questionnaires: Questionnaires = Field(
+        (), description="Questions of your own, asked before or after the task."
+    )
     texts: Texts = Field(Texts(), description="Every text that a participant sees.")
 
     @property
