@@ -2,6 +2,7 @@
 
 import html
 import re
+from html.parser import HTMLParser
 
 from lvoc_app.database.tables import runs
 from lvoc_app.runs.places import IDLE_SECONDS
@@ -80,3 +81,30 @@ def box(response, name):
 def study_in(database, name="stroop"):
     with database.reading() as connection:
         return study_named(connection, name)
+
+
+class _Boxes(HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.sent, self.name, self.in_area = {}, None, False
+
+    def handle_starttag(self, tag, attributes):
+        given = dict(attributes)
+        if tag in ("input", "textarea", "select"):
+            self.name = None if "disabled" in given else given.get("name")
+            self.in_area = tag == "textarea"
+        ticked = given.get("type") != "checkbox" or "checked" in given
+        if self.name and "value" in given and ("selected" in given or (tag == "input" and ticked)):
+            self.sent.setdefault(self.name, []).append(given["value"])
+
+    def handle_data(self, text):
+        if self.in_area and self.name:
+            self.sent[self.name] = [text.removeprefix("\n")]
+        self.in_area = False
+
+
+def boxes_of(response):
+    """What a browser would send from the page's forms."""
+    parser = _Boxes()
+    parser.feed(response.text)
+    return parser.sent

@@ -5,7 +5,8 @@ import pytest
 
 from lvoc_app.studies.file import load_study
 from lvoc_app.studies.form import typed_values
-from tests.admin.browsing import STUDY, arrive, box, prolific_spec, study_in, text_of
+from tests.admin.browsing import STUDY, arrive, box, boxes_of, prolific_spec, study_in, text_of
+from tests.serving import everything
 
 SETTINGS = f"{STUDY}/settings"
 
@@ -63,7 +64,10 @@ def test_a_live_run_freezes_the_design_but_not_the_texts(admin, http, database, 
     admin.post(SETTINGS, {"texts.next": "Weiter"})
     assert study_in(database).spec.texts.next == "Weiter"
     log = admin.text(f"{STUDY}/log")
-    assert "Changed settings texts.next" in log and spec.fingerprint in log
+    assert (
+        "Changed settings texts.next was Continue and is now Weiter" in log
+        and spec.fingerprint in log
+    )
 
 
 def test_a_colleagues_change_is_not_overwritten_unawares(admin, database, spec):
@@ -97,3 +101,59 @@ def test_a_downloaded_file_can_be_edited_and_uploaded(admin, database, spec):
     upload("/admin/new-study", saved.replace(b'name = "stroop"', b'name = "other"'))
     assert study_in(database, "other").spec == spec.changed(name="other")
     assert "desing: there is no such name" in text_of(upload(SETTINGS, b"[desing]"))
+
+
+def test_a_downloaded_file_is_uploaded_under_a_new_name(admin, database, spec):
+    saved = admin.get(f"{STUDY}/study.toml").data
+    admin.post("/admin/new-study", {"file": (BytesIO(saved), "a.toml"), "new_name": "second"})
+    assert study_in(database, "second").spec == spec.changed(name="second")
+    renamed = BytesIO(saved.replace(b"fee = 6", b"fee = 5"))
+    admin.post("/admin/studies/second/settings", {"file": (renamed, "a.toml")})
+    assert [study_in(database, name).spec.payment.fee for name in ("stroop", "second")] == [6, 5]
+
+
+@pytest.mark.on_both_databases
+def test_only_a_draft_is_renamed_or_deleted(admin, http, database):
+    arrive(http, "ada").play()
+    admin.post("/admin/new-study?copy=stroop")
+    before = everything(database)
+    assert "only a draft can be renamed" in text_of(admin.post(SETTINGS, {"name": "other"}))
+    assert "Only a draft" in text_of(admin.post(f"{STUDY}/delete", {"confirmation": "stroop"}))
+    draft = "/admin/studies/stroop-copy/settings"
+    assert "already a study called" in text_of(admin.post(draft, {"name": "stroop"}))
+    assert everything(database) == before
+    admin.post(draft, {"name": "renamed"})
+    arrive(http, study="renamed", agent="lvoc").play()
+    assert "Nothing was deleted" in text_of(admin.post("/admin/studies/renamed/delete"))
+    admin.post("/admin/studies/renamed/delete", {"confirmation": "renamed"})
+    after = everything(database)
+    assert [row.name for row in after["studies"]] == ["stroop"]
+    for table in ("runs", "trials", "tokens", "jobs", "log"):
+        assert after[table] == before[table]
+
+
+def test_a_questionnaire_is_built_in_the_form(admin, database):
+    def press(page, command, typed=None):
+        return admin.post(SETTINGS, boxes_of(page) | (typed or {}) | command)
+
+    item = "questionnaires.0.items.0"
+    page = press(admin.get(SETTINGS), {"edit": "add questionnaires"})
+    typed = {"questionnaires.0.name": "mood", f"{item}.name": "calm", f"{item}.text": "Calm, now?"}
+    page = press(page, {"edit": "preset strategy"}, typed)
+    assert study_in(database).spec.questionnaires == ()
+    page = press(page, {})
+    assert "questionnaires.0.items : calm is a rating, so it needs" in text_of(page)
+    press(page, {}, {f"{item}.options": "No, not at all\r\nYes\r\n"})
+    mood, probe = study_in(database).spec.questionnaires
+    assert mood.options_of(mood.items[0]) == {1: "No, not at all", 2: "Yes"}
+    assert probe == probe.parse({"preset": "strategy"})
+
+
+def test_after_a_live_run_questionnaires_can_only_be_reworded(admin, http, database):
+    admin.post(SETTINGS, boxes_of(admin.post(SETTINGS, {"edit": "preset strategy"})))
+    arrive(http, "ada")
+    item = "questionnaires.0.items.4"
+    for box_name, text in ((f"{item}.reverse", "yes"), ("questionnaires", "0")):
+        assert "only their wording can change" in text_of(admin.post(SETTINGS, {box_name: text}))
+    admin.post(SETTINGS, {f"{item}.text": "I knew what paid."})
+    assert study_in(database).spec.questionnaires[0].items[4].text == "I knew what paid."

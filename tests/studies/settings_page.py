@@ -2,17 +2,16 @@
 
 from pathlib import Path
 
-from lvoc_app.studies.form import typed_values
 from lvoc_app.studies.form_fields import sections
-from lvoc_app.studies.spec import StudySpec
 
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
 HEAD = """\
 # Study settings
 
-Every setting of a study, as the study file and the admin form name it. One that is left out has
-its default, and the default design is the paper's. [study.md](study.md) shows how to use them;
-the server's own settings are in [deployment.md](deployment.md).
+This page lists every setting of a study, under the name that it has in the study file and on the
+Settings page. A setting that you leave out keeps its default, and the default design is the
+paper's. [study.md](study.md) shows how to use the settings. The server's own are in
+[deployment.md](deployment.md).
 
 ```toml
 name = "replication"
@@ -28,41 +27,55 @@ last_day = 2030-12-31
 bonus_per_point = 0.001
 ```
 
-`design`, `plan` and `blind` freeze at the first live run, and `name` never changes. In the plan,
-rates are shares of a run's rewarded trials, and a threshold of 1 excludes nobody. CN is colour
-naming and WR is word reading. `lvoc study` prints the default texts.
+A heading in double brackets, such as `[[questionnaires]]`, is a list: repeat it in the file for
+each entry. Some settings **freeze** when the first real participant starts, which means that they
+can no longer change: everything under `design` and `plan`, `blind`, and the currency. CN stands
+for colour naming (pressing the ink's key) and WR for word reading (pressing the word's key). To
+see the default texts, run `lvoc study`.
 
 `python -m tests.studies.settings_page` writes this page from the settings' descriptions.
 """
 
 
 def default_of(setting):
-    value = setting.value_in(StudySpec())
-    if setting.shape == "rows":
+    value = setting.field.default
+    if setting.field.is_required():
+        return "required"
+    if setting.is_fixed_list:
         return ", ".join(f"{color.name} `{color.ink}`" for color in value)
-    if setting.shape == "switch":
+    if isinstance(value, bool):
         return f"`{str(value).lower()}`"
-    text = typed_values(StudySpec())[setting.name]
-    return f"`{text}`" if text else "unset"
+    if value is None or value in ((), {}):
+        return "unset"
+    return f"`{', '.join(map(str, value)) if isinstance(value, tuple) else value}`"
 
 
 def meaning_of(setting):
-    lead = "Each has a" if setting.shape == "rows" else "Choose from"
-    choices = setting.choices and f"{lead} {', '.join(f'`{each}`' for each in setting.choices)}."
-    return " ".join(filter(None, [setting.field.description, setting.limits, choices]))
+    choices = setting.choices and f"Choose from {', '.join(f'`{c}`' for c in setting.choices)}."
+    kinds = setting.kinds and f"Only for {' and '.join(setting.kinds)} items."
+    return " ".join(filter(None, [setting.field.description, setting.limits, choices, kinds]))
+
+
+def table(heading, description, settings):
+    columns = ["Setting", *["Default"] * ("texts" not in heading), "Meaning"]
+    yield from (f"## {heading}", "", description, "")
+    yield from (f"| {' | '.join(columns)} |", "|---" * len(columns) + "|")
+    for setting in settings:
+        default = [default_of(setting)] if "Default" in columns else []
+        yield f"| {' | '.join([f'`{setting.key}`', *default, meaning_of(setting)])} |"
+    yield ""
+    for setting in settings:
+        if setting.inner:
+            yield from table(
+                f"`[[{setting.name}]]`", f"Each {setting.noun} has these settings.", setting.inner
+            )
 
 
 def settings_page():
     lines = [HEAD]
     for section in sections():
-        columns = ["Setting", *["Default"] * (section.name != "texts"), "Meaning"]
         heading = f"`[{section.name}]`" if section.name else "At the top of the file"
-        lines += [f"## {heading}", "", section.description, ""]
-        lines += [f"| {' | '.join(columns)} |", "|---" * len(columns) + "|"]
-        for setting in section.settings:
-            default = [default_of(setting)] if "Default" in columns else []
-            lines.append(f"| {' | '.join([f'`{setting.key}`', *default, meaning_of(setting)])} |")
-        lines.append("")
+        lines += table(heading, section.description, section.settings)
     return "\n".join(lines)
 
 

@@ -1,4 +1,4 @@
-"""The list of studies, and opening, closing and downloading one."""
+"""The list of studies, and opening, closing, deleting and downloading one."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from lvoc.errors import InputError
 from lvoc_app.admin.blueprint import blueprint, refusal_shown
 from lvoc_app.admin.progress import counts_by_study
 from lvoc_app.studies.file import study_toml
-from lvoc_app.studies.store import all_studies, set_state, study_named
+from lvoc_app.studies.store import all_studies, delete_draft, set_state, study_named
 from lvoc_app.web import database
 
 
@@ -46,3 +46,15 @@ def study_file(study: str) -> ResponseReturnValue:
         content_type="application/toml; charset=utf-8",
         headers={"Content-Disposition": f"attachment; filename={found.name}.toml"},
     )
+
+
+@blueprint.post("/studies/<study>/delete")
+def delete_study(study: str) -> ResponseReturnValue:
+    with refusal_shown():
+        if request.form.get("confirmation", "").strip() != study:
+            raise InputError(f"Nothing was deleted. To confirm, type {study}.")
+        with database().writing() as connection:
+            delete_draft(connection, study)
+        flash(f"The draft {study} was deleted.")
+        return redirect(url_for("admin.studies"), 303)
+    return redirect(url_for("admin.edit_study", study=study), 303)

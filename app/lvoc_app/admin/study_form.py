@@ -5,12 +5,16 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from lvoc.errors import InputError
-from lvoc.task.design import COLOR_COUNT
 from lvoc_app.admin.blueprint import blueprint
+from lvoc_app.admin.wording import counted
 from lvoc_app.database.documents import digest_of
+from lvoc_app.studies import form
+from lvoc_app.studies.changes import changed_settings
 from lvoc_app.studies.file import load_study
-from lvoc_app.studies.form import Typed, mistakes_by_box, parse_typed, typed_values, with_posted
-from lvoc_app.studies.form_fields import changed_settings, sections
+from lvoc_app.studies.form import Typed
+from lvoc_app.studies.form_fields import sections
+from lvoc_app.studies.probes import PROBES
+from lvoc_app.studies.questionnaires import Questionnaire
 from lvoc_app.studies.spec import StudySpec
 from lvoc_app.studies.store import Study, change_study, create_study, study_named
 from lvoc_app.web import database
@@ -22,13 +26,12 @@ class _ChangedElsewhere(InputError):
 
 @blueprint.route("/new-study", methods=["GET", "POST"])
 def new_study() -> ResponseReturnValue:
-    original = request.args.get("copy")
-    typed = _copy_of(original) if original else typed_values(StudySpec()) | {"name": ""}
-    if request.method != "POST":
+    start, typed = _starting_point()
+    typed = _as_posted(typed)
+    if not _is_saving():
         return _form(None, typed)
-    typed = with_posted(typed, request.form.to_dict(flat=False))
     try:
-        spec = _submitted(typed)
+        spec = _submitted(typed, start)
         with database().writing() as connection:
             create_study(connection, spec)
     except InputError as error:
@@ -41,26 +44,57 @@ def new_study() -> ResponseReturnValue:
 def edit_study(study: str) -> ResponseReturnValue:
     with database().reading() as connection:
         found = study_named(connection, study)
-    typed = typed_values(found.spec)
-    if request.method != "POST":
+    typed = _as_posted(form.typed_values(found.spec))
+    if not _is_saving():
         return _form(found, typed)
-    typed = with_posted(typed, request.form.to_dict(flat=False))
     try:
-        spec = _submitted(typed)
+        spec = _submitted(typed, found.spec)
+        if request.files:  # the file replaces this study's settings, whatever it was called
+            spec = spec.changed(name=study)
         with database().writing() as connection:
             changed = _change(connection, found, spec)
     except InputError as error:
         return _form(found, typed, error), 422
-    flash(f"Saved. Settings changed: {len(changed)}." if changed else "Nothing had changed.")
-    return redirect(url_for("admin.edit_study", study=study), 303)
+    flash(
+        f"Saved. You changed {counted(len(changed), 'setting')}."
+        if changed
+        else "Nothing had changed."
+    )
+    return redirect(url_for("admin.edit_study", study=spec.name), 303)
 
 
-def _submitted(typed: Typed) -> StudySpec:
-    if "file" in request.files:
-        if not request.files["file"]:
-            raise InputError("Choose a study file first.")
-        return load_study(request.files["file"].stream)
-    return parse_typed(typed)
+def _starting_point() -> tuple[StudySpec, Typed]:
+    if not (name := request.args.get("copy")):
+        spec = StudySpec()
+        return spec, form.typed_values(spec) | {"name": ""}
+    with database().reading() as connection:
+        spec = study_named(connection, name).spec
+    typed = form.typed_values(spec)
+    # Codes and return addresses belong to one listing at the recruiter, so they stay behind.
+    own = (box for box in typed if box.startswith("recruiting.") and box.endswith(("code", "url")))
+    return spec, typed | dict.fromkeys(own, "") | {"name": f"{name[:35]}-copy"}
+
+
+def _is_saving() -> bool:
+    """A button named `edit` adds, moves or removes a row, and shows the form again."""
+    return request.method == "POST" and "edit" not in request.form
+
+
+def _as_posted(typed: Typed) -> Typed:
+    typed = form.with_posted(typed, request.form.to_dict(flat=False))
+    verb, _, name = request.form.get("edit", "").partition(" ")
+    if verb == "preset" and name in PROBES:
+        return form.with_rows_added(typed, "questionnaires", (Questionnaire.parse(PROBES[name]),))
+    return form.with_rows_edited(typed, verb, name) if verb else typed
+
+
+def _submitted(typed: Typed, shown: StudySpec) -> StudySpec:
+    if "file" not in request.files:
+        return form.parse_typed(typed, shown)
+    if not request.files["file"]:
+        raise InputError("Choose a study file first.")
+    spec = load_study(request.files["file"].stream)
+    return spec.changed(name=request.form.get("new_name", "").strip() or spec.name)
 
 
 def _change(connection: Connection, seen: Study, spec: StudySpec) -> list[str]:
@@ -78,14 +112,6 @@ def _change(connection: Connection, seen: Study, spec: StudySpec) -> list[str]:
     return changed
 
 
-def _copy_of(name: str) -> Typed:
-    """Codes and return addresses belong to one listing at the recruiter, so they stay behind."""
-    with database().reading() as connection:
-        typed = typed_values(study_named(connection, name).spec)
-    own = (box for box in typed if box.startswith("recruiting.") and box.endswith(("code", "url")))
-    return typed | dict.fromkeys(own, "") | {"name": f"{name[:35]}-copy"}
-
-
 def _version(study: Study) -> str:
     return digest_of(study.spec.model_dump_json())
 
@@ -93,14 +119,25 @@ def _version(study: Study) -> str:
 def _form(study: Study | None, typed: Typed, error: InputError | None = None) -> str:
     refusal = str(error or "")
     sent_version = None if isinstance(error, _ChangedElsewhere) else request.form.get("version")
+    # A file's mistakes are not those of the boxes on the page.
+    mistakes = {} if request.files else form.mistakes_by_box(refusal, typed)
     return render_template(
         "admin/settings.html",
         study=study,
         version=study and (sent_version or _version(study)),
         sections=sections(),
-        row_count=COLOR_COUNT,
         typed=typed,
-        # A file's mistakes are not those of the boxes on the page.
         file_mistakes=refusal if request.files else "",
-        mistakes={} if request.files else mistakes_by_box(refusal, typed),
+        mistakes=mistakes,
+        unfolded=form.enclosing([*mistakes, *_rows_edited(typed)]),
+        unsaved=request.method == "POST" and not request.files,
     )
+
+
+def _rows_edited(typed: Typed) -> list[str]:
+    """The list in which a button has just been pressed, and its new row if it has one."""
+    verb, _, name = request.form.get("edit", "").partition(" ")
+    name = "questionnaires" if verb == "preset" else name
+    if verb in ("add", "preset") and typed.get(name, "").isdecimal():
+        return [f"{name}.{int(typed[name]) - 1}"]
+    return [name.rpartition(".")[0]]

@@ -1,27 +1,31 @@
-"""A study as what is typed into a form, a string for each box, and back."""
+"""A study as what is typed into a form, a string for each box, and back.
+
+A list of rows, such as a questionnaire's items, has a box for the number of its rows, and each
+row's boxes are named by its place: `questionnaires.0.items.2.text`.
+"""
 
 import re
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from lvoc.task.design import COLOR_COUNT
-from lvoc_app.studies.form_fields import Setting, all_settings
+import tomlkit
+from pydantic_core import to_jsonable_python
+
+from lvoc.errors import InputError
+from lvoc.settings import Settings
+from lvoc_app.studies.form_fields import Setting, all_settings, spec_from
 from lvoc_app.studies.spec import StudySpec
 
 Typed = dict[str, str]
 
+MOST_ROWS = 200
+_PERCENTAGE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)\s?%")
+
 
 def typed_values(spec: StudySpec) -> Typed:
-    typed = {}
-    for setting in all_settings():
-        value = setting.value_in(spec)
-        if setting.shape != "rows":
-            typed[setting.name] = _text(value)
-            continue
-        for at, row in enumerate(value):
-            typed |= {f"{setting.name}.{at}.{column}": cell for column, cell in row}
-    return typed
+    return {name: _text(setting, value) for name, setting, value in _values_of(spec)}
 
 
 def with_posted(typed: Typed, posted: Mapping[str, list[str]]) -> Typed:
@@ -29,51 +33,192 @@ def with_posted(typed: Typed, posted: Mapping[str, list[str]]) -> Typed:
 
     Tick boxes follow an empty hidden field, so that none ticked is still sent.
     """
-    sent = {name: ", ".join(filter(None, posted[name])) for name in typed if name in posted}
-    return typed | {name: text.replace("\r\n", "\n") for name, text in sent.items()}
+    sent = {name: ", ".join(filter(None, texts)) for name, texts in posted.items()}
+    return _completed(typed | sent)
 
 
-def parse_typed(typed: Typed) -> StudySpec:
-    values: dict[str, Any] = {}
-    for setting in all_settings():
-        table = values
-        for part in setting.name.split(".")[:-1]:
-            table = table.setdefault(part, {})
-        table[setting.key] = _value(setting, typed)
-    return StudySpec.parse(values)
+def with_rows_edited(typed: Typed, verb: str, name: str) -> Typed:
+    """Add a row to the list `name`; or remove, copy or move up the row `name`."""
+    if verb == "add":
+        return _with_rows(typed, name, [*_rows(typed, name), {}])
+    owner, _, place = name.rpartition(".")
+    rows = _rows(typed, owner)
+    if place not in map(str, range(len(rows))):
+        return typed
+    at = int(place)
+    if verb == "remove":
+        del rows[at]
+    elif verb == "copy":
+        rows.insert(at, rows[at])
+    elif verb == "up" and at:
+        rows.insert(at - 1, rows.pop(at))
+    return _with_rows(typed, owner, rows)
+
+
+def with_rows_added(typed: Typed, name: str, added: tuple[Settings, ...]) -> Typed:
+    setting = next(each for each in all_settings() if each.name == name)
+    boxes = {box: _text(each, value) for box, each, value in _values(name, setting, added)}
+    return _with_rows(typed, name, _rows(typed, name) + _rows(boxes, name))
+
+
+def parse_typed(typed: Typed, shown: StudySpec | None = None) -> StudySpec:
+    """A box that still reads as it did for the study `shown` keeps that very value."""
+    before = {name: value for name, _, value in _values_of(shown)} if shown else {}
+
+    def value_of(name: str, setting: Setting) -> Any:
+        if setting.shape == "rows":
+            return [row_of(f"{name}.{at}", setting) for at in range(_count(typed[name]))]
+        if name in before and typed[name] == _as_shown(_text(setting, before[name])):
+            return before[name]
+        return _value(name, setting, typed[name])
+
+    def row_of(name: str, setting: Setting) -> dict[str, Any]:
+        return {
+            each.key: value_of(f"{name}.{each.key}", each)
+            for each in setting.inner
+            if not each.kinds or typed[f"{name}.kind"] in each.kinds
+        }
+
+    return spec_from({each.name: value_of(each.name, each) for each in all_settings()})
 
 
 def mistakes_by_box(message: str, typed: Typed) -> dict[str, str]:
     """An `InputError`'s reasons, each under its box's name, or else under the name it gave."""
+    places = enclosing(typed)
     found: dict[str, str] = {}
     for line in message.splitlines():
         name, _, reason = line.partition(": ")
-        box, _, place = name.rpartition(".")
-        if box in typed and place.isdecimal():
-            name, reason = box, f"item {int(place) + 1}: {reason}"
+        box, within = name, ""
+        while box and box not in places:
+            box, _, within = box.rpartition(".")
+        if box and within:
+            reason = f"{f'item {int(within) + 1}' if within.isdecimal() else within}: {reason}"
+        name = box or name
         found[name] = f"{found[name]}; {reason}" if name in found else reason
     return found
 
 
-def _text(value: Any) -> str:
+def enclosing(names: Iterable[str]) -> set[str]:
+    """These names, and those of the sections, lists and rows that hold them."""
+    return {
+        ".".join(name.split(".")[: at + 1]) for name in names for at in range(name.count(".") + 1)
+    }
+
+
+def _values_of(spec: StudySpec) -> Iterator[tuple[str, Setting, Any]]:
+    for setting in all_settings():
+        yield from _values(setting.name, setting, setting.value_in(spec))
+
+
+def _values(name: str, setting: Setting, value: Any) -> Iterator[tuple[str, Setting, Any]]:
+    """Each box's name, setting and value."""
+    yield name, setting, value
+    for at, row in enumerate(value if setting.shape == "rows" else ()):
+        for each in setting.inner:
+            yield from _values(f"{name}.{at}.{each.key}", each, getattr(row, each.key))
+
+
+def _completed(typed: Typed) -> Typed:
+    """Exactly the boxes that the form has. Those of a new row hold their defaults."""
+
+    def boxes(name: str, setting: Setting) -> Iterator[tuple[str, str]]:
+        if setting.shape != "rows":
+            default = None if setting.field.is_required() else setting.field.default
+            yield name, _as_shown(typed[name] if name in typed else _text(setting, default))
+            return
+        count = _count(typed.get(name, str(setting.limit("min_length") or 0)))
+        yield name, str(count)
+        for at in range(count):
+            for each in setting.inner:
+                yield from boxes(f"{name}.{at}.{each.key}", each)
+
+    return dict(box for setting in all_settings() for box in boxes(setting.name, setting))
+
+
+def _count(text: str) -> int:
+    return min(int(text), MOST_ROWS) if re.fullmatch(r"[0-9]{1,9}", text) else 0
+
+
+def _rows(typed: Typed, name: str) -> list[Typed]:
+    starts = (f"{name}.{at}." for at in range(_count(typed.get(name, ""))))
+    return [
+        {box.removeprefix(start): text for box, text in typed.items() if box.startswith(start)}
+        for start in starts
+    ]
+
+
+def _with_rows(typed: Typed, name: str, rows: list[Typed]) -> Typed:
+    others = {box: text for box, text in typed.items() if not box.startswith(f"{name}.")}
+    own = {f"{name}.{at}.{key}": text for at, row in enumerate(rows) for key, text in row.items()}
+    return _completed(others | own | {name: str(len(rows))})
+
+
+def _as_shown(text: str) -> str:
+    """What a browser makes of a text."""
+    return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
+
+
+def _text(setting: Setting, value: Any) -> str:
     if value is None or isinstance(value, bool):
         return "yes" if value else ""
+    match setting.shape:
+        case "rows":
+            return str(len(value))
+        case "lines" | "lists":
+            return "\n".join(" ".join(_listed(line).splitlines()) for line in value)
+        case "toml":
+            table = tomlkit.inline_table()
+            table.update(to_jsonable_python(value, exclude_none=True))
+            return table.as_string()[1:-1].strip()
+    return _listed(value)
+
+
+def _listed(value: Any) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(str, value))
     return f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 
-def _value(setting: Setting, typed: Typed) -> Any:
-    if setting.shape == "rows":
-        return [
-            {column: typed[f"{setting.name}.{at}.{column}"].strip() for column in setting.choices}
-            for at in range(COLOR_COUNT)
-        ]
-    text = typed[setting.name]
-    if setting.shape in ("list", "choices"):
-        return re.findall(r"[^\s,;]+", text)
-    if setting.shape == "switch":
-        return text or False
-    if setting.name.startswith("texts."):  # spaces matter in Markdown, and to consent's hash
-        return text
-    return text.strip() or (None if setting.optional else "")
+def _value(name: str, setting: Setting, typed: str) -> Any:
+    if name.startswith("texts.") and setting.shape == "text" and setting.key != "language":
+        return typed  # spaces matter in Markdown, and to consent's hash
+    text = typed.strip()
+    if setting.optional and not text:
+        return None
+    match setting.shape:
+        case "switch":
+            return text or False
+        case "list" | "choices":
+            return _members(text)
+        case "one_or_list":
+            return members[0] if len(members := _members(text)) == 1 else members
+        case "lines":
+            return [line.strip() for line in text.splitlines() if line.strip()]
+        case "lists":
+            return [_members(line) for line in text.splitlines() if line.strip()]
+        case "toml":
+            return _table(name, text)
+        case "number" | "date":
+            return _number(setting, text)
+    return text
+
+
+def _members(text: str) -> list[str]:
+    return re.findall(r"[^\s,;]+", _PERCENTAGE.sub(r"\1 ", text))
+
+
+def _number(setting: Setting, text: str) -> str | None:
+    if setting.optional and text.lower() in ("none", "unset") and setting.key != "bonus_per_point":
+        return None  # a bonus of "none" is a choice, and an unset one is not
+    is_share = (setting.limit("le") or setting.limit("lt") or 2) <= 1
+    if is_share and (found := _PERCENTAGE.fullmatch(text)):
+        return str(Decimal(found[1]) / 100)
+    return text
+
+
+def _table(name: str, text: str) -> Any:
+    try:
+        return tomllib.loads(f"table = {{{text}}}")["table"]
+    except (ValueError, RecursionError):
+        example = 'trial_type = ["both"], stake = [20]'
+        raise InputError(f"{name}: write names and their values, as in {example}") from None

@@ -1,4 +1,4 @@
-"""Every setting of a study in one list, from which its file and its form are both made."""
+"""Every setting of a study in one list, from which its form and its manual are both made."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,19 +12,42 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from lvoc.settings import Settings
+from lvoc_app.studies.questionnaires import SETTINGS_OF, Item, Wording
 from lvoc_app.studies.spec import StudySpec
 
-Shape = Literal["switch", "choice", "choices", "list", "rows", "date", "number", "text"]
-FROZEN = ("design", "plan", "blind")
+Shape = Literal[
+    "switch",
+    "choice",
+    "choices",
+    "date",
+    "number",
+    "text",
+    "list",  # separated by commas
+    "one_or_list",
+    "lines",  # texts that may hold commas
+    "lists",  # a list on each line
+    "rows",  # a list of groups of settings, such as a questionnaire's items
+    "toml",  # any other value, as a study file writes it
+]
+FROZEN = ("design", "plan", "blind", "payment.currency")  # from the first live run on
+_NOUNS = {"colors": "colour", "stimuli": "kind of stimulus"}
+_PLAIN: dict[Any, Shape] = {
+    bool: "switch",
+    date: "date",
+    str: "text",
+    **dict.fromkeys((int, float, Decimal), "number"),
+}
 
 
 @dataclass(frozen=True)
 class Setting:
-    name: str  # dotted, as in a mistake's message
+    name: str  # dotted, as in a mistake's message, but without the numbers of rows
     field: FieldInfo
     shape: Shape
     optional: bool
-    choices: tuple[str, ...]  # or, for rows, the columns
+    choices: tuple[str, ...] = ()
+    inner: tuple["Setting", ...] = ()  # the settings of each row
+    kinds: tuple[str, ...] = ()  # if only some kinds of item have it
 
     @property
     def key(self) -> str:
@@ -32,19 +55,32 @@ class Setting:
 
     @property
     def freezes(self) -> bool:
-        return self.name.partition(".")[0] in FROZEN
+        return self.name in FROZEN or self.name.partition(".")[0] in FROZEN
 
     @property
     def limits(self) -> str:
         """A number's range in words; empty for other settings."""
         words = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
         found = [
-            f"{word} {getattr(limit, name)}"
+            f"{word} {bound}"
             for name, word in (words | {"multiple_of": "a multiple of"}).items()
-            for limit in self.field.metadata
-            if hasattr(limit, name)
+            if (bound := self.limit(name)) is not None
         ]
         return f"{', '.join(found).capitalize()}." if found else ""
+
+    @property
+    def is_fixed_list(self) -> bool:
+        """Rows that cannot be added or removed, as the eight colours cannot."""
+        return self.shape == "rows" and bool(self.field.default) and not self.field.is_required()
+
+    @property
+    def noun(self) -> str:
+        """What one of its rows is called."""
+        return _NOUNS.get(self.key) or self.key.removesuffix("s")
+
+    def limit(self, name: str) -> Any:
+        found = (getattr(each, name, None) for each in self.field.metadata)
+        return next((bound for bound in found if bound is not None), None)
 
     def value_in(self, spec: StudySpec) -> Any:
         return attrgetter(self.name)(spec)
@@ -66,8 +102,16 @@ def all_settings() -> list[Setting]:
     return [setting for section in sections() for setting in section.settings]
 
 
-def changed_settings(old: StudySpec, new: StudySpec) -> list[str]:
-    return [each.name for each in all_settings() if each.value_in(old) != each.value_in(new)]
+def spec_from(values: dict[str, Any]) -> StudySpec:
+    """The study with these values of settings, by their dotted names."""
+    tables: dict[str, Any] = {}
+    for name, value in values.items():
+        *path, key = name.split(".")
+        table = tables
+        for part in path:
+            table = table.setdefault(part, {})
+        table[key] = value
+    return StudySpec.parse(tables)
 
 
 def _sections(model: type[Settings], name: str, description: str) -> Iterator[Section]:
@@ -79,25 +123,50 @@ def _sections(model: type[Settings], name: str, description: str) -> Iterator[Se
         yield from _sections(type(field.default), dotted, field.description or "")
 
 
-def _setting(name: str, field: FieldInfo) -> Setting:
-    union = get_origin(field.annotation) in (Union, UnionType)
-    kinds = get_args(field.annotation) if union else (field.annotation,)
-    shape, choices = _shape(kinds[0])
-    return Setting(name, field, shape, NoneType in kinds, choices)
+def _setting(name: str, field: FieldInfo, kinds: tuple[str, ...] = ()) -> Setting:
+    types = _alternatives(field.annotation)
+    optional, types = NoneType in types, [each for each in types if each is not NoneType]
+    first, listed = types[0], [get_args(each)[0] for each in types if get_origin(each) is tuple]
+    if listed and _is_table(listed[0]):
+        return Setting(name, field, "rows", optional, inner=_inner(name, listed[0]))
+    if listed and len(types) > 1:
+        return Setting(name, field, "one_or_list", optional, _choices(listed[0]), kinds=kinds)
+    if listed:
+        return Setting(
+            name, field, _list_shape(listed[0]), optional, _choices(listed[0]), (), kinds
+        )
+    shape = "choice" if _choices(first) else _PLAIN.get(first, "toml")
+    return Setting(name, field, shape, optional, _choices(first), kinds=kinds)
 
 
-def _shape(kind: Any) -> tuple[Shape, tuple[str, ...]]:
-    origin, parts = get_origin(kind), get_args(kind)
-    if origin is Annotated:
-        return _shape(parts[0])
-    if origin is Literal:
-        return "choice", parts
-    if origin is tuple and _is_table(parts[0]):
-        return "rows", tuple(parts[0].model_fields)
-    if origin is tuple:
-        return ("choices", get_args(parts[0])) if get_origin(parts[0]) is Literal else ("list", ())
-    plain: dict[type, Shape] = {bool: "switch", date: "date", str: "text"}
-    return "number" if kind in (int, float, Decimal) else plain[kind], ()
+def _inner(name: str, row: type[Settings]) -> tuple[Setting, ...]:
+    by_kind = SETTINGS_OF if row is Item else {}
+    return tuple(
+        _setting(f"{name}.{key}", field, tuple(kind for kind in by_kind if key in by_kind[kind]))
+        for key, field in row.model_fields.items()
+    )
+
+
+def _list_shape(member: Any) -> Shape:
+    if member == Wording:
+        return "lines"
+    if _choices(member):
+        return "choices"
+    return "lists" if get_origin(_alternatives(member)[0]) is tuple else "list"
+
+
+def _choices(kind: Any) -> tuple[str, ...]:
+    first = _alternatives(kind)[0]
+    return get_args(first) if get_origin(first) is Literal else ()
+
+
+def _alternatives(kind: Any) -> list[Any]:
+    """The types that a value may have, without their constraints."""
+    if get_origin(kind) is Annotated:
+        return _alternatives(get_args(kind)[0])
+    if get_origin(kind) in (Union, UnionType):
+        return [each for part in get_args(kind) for each in _alternatives(part)]
+    return [kind]
 
 
 def _is_table(kind: Any) -> bool:

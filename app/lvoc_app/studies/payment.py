@@ -1,5 +1,6 @@
 """What a study pays."""
 
+import re
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Annotated, Any, Literal
 
@@ -13,12 +14,19 @@ Rate = Annotated[Decimal, Field(gt=0, le=100, decimal_places=8)]
 
 class Payment(Settings):
     currency: str = Field(
-        "USD", pattern=r"^[A-Z]{3}$", description="The currency's ISO code, such as USD or GBP."
+        "USD",
+        description="The currency's three-letter code, such as USD or GBP. "
+        "It freezes at the first live run.",
     )
     fee: Amount = Field(
         Decimal(0),
-        description="The fee for a finished run, as set at the recruiter. "
-        "A partial run is owed its share.",
+        description="What you pay for a finished run, as you have set it at the recruiter. "
+        "Someone who stops early is owed a share of it.",
+    )
+    screen_out_fee: Amount = Field(
+        Decimal(0),
+        description="What the recruiter itself pays someone who is screened out, as you have set "
+        "it there. It comes off the share of the fee for someone who fails the key training.",
     )
     bonus_per_point: Rate | Literal["none"] | None = Field(
         None,
@@ -39,11 +47,18 @@ class Payment(Settings):
     def part_fee_for(self, trials: int, whole_run: int) -> Decimal:
         return _rounded(self.fee * min(trials, whole_run) / whole_run)
 
+    @field_validator("currency")
+    @classmethod
+    def _three_letters(cls, code: str) -> str:
+        if not re.fullmatch("[A-Za-z]{3}", code):
+            raise ValueError("give the currency's three letters, such as USD, GBP or EUR")
+        return code.upper()
+
     @field_validator("bonus_per_point", mode="wrap")
     @classmethod
     def _rate_or_none(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
         try:
-            return validate(value)
+            return validate(value.lower() if isinstance(value, str) else value)
         except ValidationError:
             raise ValueError(
                 'give an amount above 0 and up to 100, with a point as in 0.005, or "none"'

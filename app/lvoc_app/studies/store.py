@@ -1,22 +1,31 @@
-"""Studies in the database: creating, changing, opening and closing them."""
+"""Studies in the database: creating, changing, opening, closing and deleting them."""
 
 import secrets
 import time
 from dataclasses import dataclass, fields
+from decimal import Decimal
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection
 
 from lvoc.errors import InputError
 from lvoc_app.database.connection import upsert
-from lvoc_app.database.documents import digest_of, store_document
-from lvoc_app.database.tables import log, payments, studies
+from lvoc_app.database.documents import read_document, store_document
+from lvoc_app.database.tables import log, metadata, studies
 from lvoc_app.errors import Refusal
-from lvoc_app.studies.form_fields import changed_settings
+from lvoc_app.studies.changes import changed_boxes, changed_settings, check_unfrozen, with_file
+from lvoc_app.studies.payment import Payment
 from lvoc_app.studies.spec import StudySpec
 
 State = Literal["draft", "open", "closed"]
+
+
+class Terms(NamedTuple):
+    """The payment settings that were promised to those who enrolled before `until`."""
+
+    until: float
+    payment: Payment
 
 
 @dataclass(frozen=True)
@@ -30,11 +39,25 @@ class Study:
     frozen_at: float | None
     closed_at: float | None
     file_digest: str | None
+    purged_at: float | None
+    earlier_terms: tuple[Terms, ...]
 
     @property
     def blind(self) -> bool:
-        """Whether live outcomes are hidden now."""
+        """Whether the study is blind now."""
         return self.spec.blind and self.closed_at is None
+
+    def hides(self, kind: str) -> bool:
+        """Whether researchers are kept from the outcomes of runs of this kind, or of "all"."""
+        return self.blind and kind in ("live", "all")
+
+    def terms_for(self, enrolled_at: float) -> list[Payment]:
+        """What a person was promised, and what the study pays now. They get the better."""
+        promised = [terms.payment for terms in self.earlier_terms if enrolled_at < terms.until]
+        return [*promised[:1], self.spec.payment]
+
+    def bonus_for(self, points: int, enrolled_at: float) -> Decimal:
+        return max(terms.bonus_for(points) for terms in self.terms_for(enrolled_at))
 
 
 def all_studies(connection: Connection) -> list[Study]:
@@ -42,8 +65,7 @@ def all_studies(connection: Connection) -> list[Study]:
 
 
 def study_named(connection: Connection, name: str, *, lock: bool = False) -> Study:
-    # PostgreSQL rejects text with a NUL, which no name has.
-    return _one(connection, studies.c.name == name.replace("\0", "?"), lock)
+    return _one(connection, studies.c.name == name, lock)
 
 
 def study_numbered(connection: Connection, study_id: int, *, lock: bool = False) -> Study:
@@ -60,44 +82,44 @@ def create_study(connection: Connection, spec: StudySpec) -> Study:
     )
     row = connection.execute(insert.on_conflict_do_nothing().returning(studies)).first()
     if row is None:
-        raise InputError(f"name: there is already a study called {spec.name}")
+        raise _name_taken(spec.name)
     store_document(connection, spec.texts.consent)
     return _study(row)
 
 
 def change_study(connection: Connection, name: str, spec: StudySpec) -> Study:
+    """Give a study other settings. A draft can take another name too."""
     study = study_named(connection, name, lock=True)
     if spec.name != name:
-        raise InputError("name: links hold a study's name, so it cannot change; copy the study")
-    changed = changed_settings(study.spec, spec)
-    frozen = [name for name in changed if name.split(".")[0] in ("design", "plan", "blind")]
-    if study.frozen_at and frozen:
-        raise InputError(
-            "\n".join(f"{name}: frozen, since a live run exists; copy the study" for name in frozen)
-        )
-    paid = payments.select().where(payments.c.study_id == study.id)
-    if "payment.currency" in changed and connection.execute(paid.limit(1)).first():
-        raise InputError("payment.currency: payment lists were made in it, so it cannot change")
+        _check_new_name(connection, study, spec.name)
+    if study.frozen_at:
+        check_unfrozen(study.spec, spec)
+        _record_change(connection, study, spec)
     if study.state == "open":
         _check_ready(spec)
-    if changed and study.frozen_at:
-        write_log(connection, study.id, "changed settings", ", ".join(changed))
-    _update(connection, study, spec=spec.model_dump_json())
+    _update(connection, study, name=spec.name, spec=spec.model_dump_json())
     # Kept from now on, since someone may consent to a page that was loaded before the next change.
     store_document(connection, spec.texts.consent)
-    return study_named(connection, name)
+    return study_named(connection, spec.name)
 
 
-def apply_file(connection: Connection, spec: StudySpec) -> None:
-    """Add or update a file's study. An unchanged file leaves later edits in the form alone."""
-    digest = digest_of(spec.model_dump_json(exclude_unset=True))
+def apply_file(connection: Connection, spec: StudySpec) -> list[str]:
+    """Add a file's study, or apply what has changed in the file. Returns what to tell the user."""
     study = next((study for study in all_studies(connection) if study.name == spec.name), None)
-    if study and study.file_digest == digest:
-        return
-    study = change_study(connection, spec.name, spec) if study else create_study(connection, spec)
+    digest = store_document(connection, spec.model_dump_json(exclude_unset=True))
+    if study is None:
+        study, news, is_new = create_study(connection, spec), [], True
+    else:
+        last = read_document(connection, study.file_digest or "")
+        applied = _parsed(last) if last else None
+        merged, news = with_file(study.spec, spec, applied)
+        is_new = applied != spec
+        if merged != study.spec:
+            study = change_study(connection, spec.name, merged)
     _update(connection, study, file_digest=digest)
-    if study.state == "draft" and spec.payment.bonus_per_point is not None:
+    if is_new and study.state == "draft" and study.spec.payment.bonus_per_point is not None:
         set_state(connection, spec.name, "open")
+    return news
 
 
 def set_state(connection: Connection, name: str, state: Literal["open", "closed"]) -> Study:
@@ -105,6 +127,11 @@ def set_state(connection: Connection, name: str, state: Literal["open", "closed"
     if state == study.state:
         return study
     if state == "open":
+        if study.purged_at:
+            raise InputError(
+                "This study cannot reopen. Its recruiter IDs were purged, so nothing would keep "
+                "people from taking part again. To collect more data, copy the study."
+            )
         _check_ready(study.spec)
     # Closing before anyone has taken part reveals nothing, so the study stays blind.
     closed_at = study.closed_at or (time.time() if state == "closed" and study.frozen_at else None)
@@ -114,16 +141,57 @@ def set_state(connection: Connection, name: str, state: Literal["open", "closed"
     return study_named(connection, name)
 
 
+def delete_draft(connection: Connection, name: str) -> None:
+    """Delete a draft with its pilot and agent runs. Only an opened study has live ones."""
+    study = study_named(connection, name, lock=True)
+    if study.state != "draft":
+        raise InputError("Only a draft can be deleted, and this study is no longer one.")
+    for table in reversed(metadata.sorted_tables):
+        if "study_id" in table.c:
+            connection.execute(table.delete().where(table.c.study_id == study.id))
+    connection.execute(studies.delete().where(studies.c.id == study.id))
+
+
 def freeze(connection: Connection, study: Study) -> None:
     if not study.frozen_at:
         _update(connection, study, frozen_at=time.time())
 
 
 def write_log(
-    connection: Connection, study_id: int, action: str, reason: str = "", run_id: int | None = None
+    connection: Connection,
+    study_id: int,
+    action: str,
+    reason: str = "",
+    run_id: int | None = None,
+    changes: dict[str, tuple[str, str]] | None = None,
 ) -> None:
+    """`reason` is shown in reports. `changes`, the old and new values of settings, is not."""
     entry = {"study_id": study_id, "run_id": run_id, "action": action, "reason": reason}
-    connection.execute(log.insert().values(at=time.time(), **entry))
+    connection.execute(log.insert().values(at=time.time(), changes=changes, **entry))
+
+
+def _record_change(connection: Connection, study: Study, spec: StudySpec) -> None:
+    if changed := changed_settings(study.spec, spec):
+        boxes = changed_boxes(study.spec, spec)
+        write_log(connection, study.id, "changed settings", ", ".join(changed), changes=boxes)
+    if spec.payment != study.spec.payment:
+        terms = [*study.earlier_terms, Terms(time.time(), study.spec.payment)]
+        stored = [[until, payment.model_dump(mode="json")] for until, payment in terms]
+        _update(connection, study, earlier_terms=stored)
+
+
+def _check_new_name(connection: Connection, study: Study, name: str) -> None:
+    if study.state != "draft":
+        raise InputError(
+            "name: only a draft can be renamed, since the links that were handed out hold the "
+            "name; copy the study instead"
+        )
+    if any(other.name == name for other in all_studies(connection)):
+        raise _name_taken(name)
+
+
+def _name_taken(name: str) -> InputError:
+    return InputError(f"name: there is already a study called {name}; choose another name")
 
 
 def _check_ready(spec: StudySpec) -> None:
@@ -147,7 +215,8 @@ def _one(connection: Connection, which: ColumnElement[bool], lock: bool) -> Stud
 
 def _study(row: Any) -> Study:
     stored = {field.name: getattr(row, field.name) for field in fields(Study)}
-    return Study(**stored | {"spec": _parsed(row.spec)})
+    terms = tuple(Terms(until, Payment.parse(each)) for until, each in row.earlier_terms or ())
+    return Study(**stored | {"spec": _parsed(row.spec), "earlier_terms": terms})
 
 
 @lru_cache(maxsize=256)
