@@ -16,7 +16,8 @@ from lvoc.paradigms.paradigm import Features, Paradigm, Parameters, SequencePara
 from lvoc.paradigms.parameters import settings
 from lvoc.paradigms.stimuli import Stimuli
 
-GRID = np.linspace(0.0, 1.0, 33)  # exact for a drift that is linear in control
+# A drift is interpolated along the grid, unless it lies on a line at the probes.
+GRID, PROBES = np.linspace(0.0, 1.0, 33), (0.0, 0.23, 0.71, 1.0)
 MOST_FEATURES = 250
 
 
@@ -71,7 +72,8 @@ class Arrays:
 
     def _interference(self, paradigm: Paradigm, model: str, p: Parameters) -> Interference:
         continuous = model == "lvoc" and not len(paradigm.signals)
-        levels = [float(c) for c in (GRID if continuous else paradigm.signals)] or [0.0, 1.0]
+        curved = continuous and not self._is_linear(paradigm, p)
+        levels = [float(c) for c in (GRID if curved else paradigm.signals)] or [0.0, 1.0]
         trials, plain, scaled = self.stimuli.trials, self._features, self._features
         if model == "lvoc":
             nothing = np.zeros_like(plain)
@@ -80,6 +82,12 @@ class Arrays:
         rewards = [[paradigm.reward(trial, ok, p) for ok in (False, True)] for trial in trials]
         outcomes = _numbers(drifts, "drift"), _numbers(rewards, "reward")
         return Interference(plain, scaled, continuous, np.array(levels), *outcomes, self._feedback)
+
+    def _is_linear(self, paradigm: Paradigm, p: Parameters) -> bool:
+        drifts = [[paradigm.drift(trial, c, p) for c in PROBES] for trial in self.stimuli.trials]
+        found = _numbers(drifts, "drift")
+        line = found[:, :1] + (found[:, -1:] - found[:, :1]) * PROBES
+        return bool(np.abs(found - line).max() < 1e-9)
 
     def _sequences(self, paradigm: SequenceParadigm, p: Parameters) -> Sequences:
         trials = self.stimuli.trials

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lvoc.errors import InputError
+from lvoc.models.general import guided
 from lvoc.models.seeds import Seed, seed_sequence, stream
 from lvoc.paradigms.arrays import Arrays
 from lvoc.paradigms.paradigm import Parameters, SequenceParadigm, Task
@@ -49,5 +50,7 @@ def session_likelihood(
         raise InputError("with an rt_sd of 0, times have no density; set or fit rt_sd")
     task, start, settings = arrays.at(model, p)
     check_particles(particles, start.size)
+    if guided.suits(task, start, settings):
+        return guided.log_likelihood(task, start, particles, *session[1:], settings, rng)
     states, (_, stimuli, outcomes) = np.tile(start, (particles, 1, 1)), session
     return float(arrays.kernels.log_likelihood(task, states, stimuli, outcomes, settings, rng))

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from lvoc.models.belief import rate_after
 from lvoc.models.general.settings import step
 
 Floats = NDArray[np.float64]
@@ -69,19 +68,19 @@ def regress(state: Floats, features: Floats, target: float, gain: Floats) -> Non
         for j in range(count):
             state[COVARIANCE + i, j] -= share * gain[j]
     state[0, SHAPE] += 0.5
-    state[0, RATE] = rate_after(state[0, RATE], error, spread)
+    state[0, RATE] += 0.5 * error * error / spread
 
 
 @step
-def draw_scale(state: Floats, samples: int, rng: Generator) -> float:
+def draw_scale(shape: float, rate: float, samples: int, rng: Generator) -> float:
     """Equation 8: the average of k draws, each with its own κ, is N(means, P·Σ(1/κ)/k²).
 
     This is the root of that factor of P.
     """
     total = 0.0
     for _ in range(samples):
-        total += 1 / rng.standard_gamma(state[0, SHAPE])
-    return math.sqrt(total * state[0, RATE]) / samples
+        total += 1 / rng.standard_gamma(shape)
+    return math.sqrt(total * rate) / samples
 
 
 @step
@@ -89,7 +88,7 @@ def draw_weights(
     state: Floats, samples: int, rng: Generator, root: Floats, weights: Floats
 ) -> None:
     """Fill `weights` with the average of k joint draws; `root` is scratch for Cholesky's factor."""
-    count, scale = len(weights), draw_scale(state, samples, rng)
+    count, scale = len(weights), draw_scale(state[0, SHAPE], state[0, RATE], samples, rng)
     for i in range(count):
         weights[i] = state[MEANS, i]
     for j in range(count):

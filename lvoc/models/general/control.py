@@ -2,7 +2,6 @@
 
 import math
 
-from lvoc.models.costs import exponential_cost
 from lvoc.models.general.belief import Floats
 from lvoc.models.general.settings import Settings, step
 
@@ -12,10 +11,10 @@ MOST_STEPS = 100_000
 @step
 def intrinsic_cost(control: float, previous: float, s: Settings) -> float:
     """Equation 15, exp(a·c + b); reconfiguration adds the same function of |c − previous|."""
-    cost = exponential_cost(control, s.cost_slope, s.cost_offset)
+    cost = math.exp(s.cost_slope * control + s.cost_offset)
     if s.reconfiguration:
-        cost += exponential_cost(abs(control - previous), s.cost_slope, s.cost_offset)
-    return float(cost)
+        cost += math.exp(s.cost_slope * abs(control - previous) + s.cost_offset)
+    return cost
 
 
 @step
@@ -29,18 +28,6 @@ def summit(value: float, previous: float, s: Settings) -> float:
         rising, falling = pull * held / (1 + held), (pull + math.sqrt(pull * pull + 4 * held)) / 2
         growth = max(rising, min(falling, held))
     return min(math.log(max(growth, 1.0)) / a, 1.0)
-
-
-@step
-def partial_range(previous: float, s: Settings) -> tuple[float, float]:
-    """Two values: the summit is 0 up to the first, and 1 from the second."""
-    margin, growth = s.cost_slope * math.exp(s.cost_offset), math.exp(s.cost_slope)
-    if not s.reconfiguration:
-        return margin, margin * growth
-    held = math.exp(s.cost_slope * previous)
-    low = 2.0 if previous == 0 else 1 - held
-    high = growth - 1 if previous == 1 else growth + growth / held
-    return margin * low, margin * high
 
 
 @step
@@ -59,10 +46,10 @@ def ascend(value: float, previous: float, s: Settings) -> float:
         return best
     control, direction = previous, math.copysign(1.0, best - previous)
     for _ in range(int(min(s.step_limit, MOST_STEPS))):
-        marginal = exponential_cost(control, s.cost_slope, s.cost_offset)
+        marginal = math.exp(s.cost_slope * control + s.cost_offset)
         if s.reconfiguration:
             change = abs(control - previous)
-            marginal += direction * exponential_cost(change, s.cost_slope, s.cost_offset)
+            marginal += direction * math.exp(s.cost_slope * change + s.cost_offset)
         move = min(s.step_size * abs(value - s.cost_slope * marginal), abs(best - control))
         control += direction * move
         if move <= s.tolerance:

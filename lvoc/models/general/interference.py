@@ -14,15 +14,16 @@ from lvoc.models.general import alternatives as simpler
 from lvoc.models.general.belief import (
     MEANS,
     PREVIOUS,
+    RATE,
+    SHAPE,
     Floats,
     draw_scale,
     regress,
     variance,
     weighted_sum,
 )
-from lvoc.models.general.control import ascend, best_signal, intrinsic_cost, reaches_summit
+from lvoc.models.general.control import ascend, best_signal, intrinsic_cost
 from lvoc.models.general.particles import renew, with_lapses, with_slips
-from lvoc.models.general.proposal import CANDIDATES, pick, propose
 from lvoc.models.general.settings import LVOC, RW, Settings, step
 
 Integers = NDArray[np.int32]
@@ -41,15 +42,6 @@ class Interference(NamedTuple):
 
 
 @step
-def _value_of_control(
-    state: Floats, scaled: Floats, s: Settings, rng: Generator
-) -> tuple[float, float]:
-    """Its mean and SD. Stimulus-only weights add the same to every signal, so are not drawn."""
-    sd = math.sqrt(variance(state, scaled)) * draw_scale(state, s.samples, rng)
-    return weighted_sum(state, MEANS, scaled), sd
-
-
-@step
 def _drift_at(task: Interference, stimulus: int, control: float) -> float:
     place = control * (len(task.signals) - 1)
     below = min(int(place), len(task.signals) - 2)
@@ -63,8 +55,11 @@ def _choose(
 ) -> tuple[float, float]:
     """(control, drift)."""
     if s.model == LVOC:
-        mean, sd = _value_of_control(state, task.scaled[stimulus], s, rng)
-        value, previous = mean + sd * rng.standard_normal(), state[0, PREVIOUS]
+        # Stimulus-only weights add the same to every signal, so they are not drawn.
+        scaled, previous = task.scaled[stimulus], state[0, PREVIOUS]
+        scale = draw_scale(state[0, SHAPE], state[0, RATE], s.samples, rng)
+        sd = math.sqrt(variance(state, scaled)) * scale
+        value = weighted_sum(state, MEANS, scaled) + sd * rng.standard_normal()
         if task.continuous:
             control = ascend(value, previous, s)
             return control, _drift_at(task, stimulus, control)
@@ -159,22 +154,13 @@ def log_likelihood(
     """A particle estimate of log p(outcomes), whose rows are rt (NaN if none) and correct."""
     scratch, values = np.empty((2, task.plain.shape[1])), np.empty(len(task.signals))
     weights, total = np.full(len(states), 1 / len(states)), 0.0
-    guided, candidates = task.continuous and reaches_summit(s), np.empty((2, CANDIDATES))
     for trial in range(len(stimuli)):
         stimulus, rt, correct = stimuli[trial], outcomes[0, trial], outcomes[1, trial] == 1
         driftless = log_driftless(max(rt - s.nondecision, 0.0), s.threshold / s.noise, 0.5)
         for particle in range(len(states)):
             state = states[particle]
-            if guided and not math.isnan(rt):
-                mean, sd = _value_of_control(state, task.scaled[stimulus], s, rng)
-                propose(mean, max(sd, 1e-12), state[0, PREVIOUS], s, rng.random(), candidates)
-                for each in range(CANDIDATES):
-                    drift = _drift_at(task, stimulus, candidates[0, each])
-                    candidates[1, each] *= _density(drift, rt, correct, driftless, s)
-                control, density = pick(candidates, rng.random())
-            else:
-                control, drift = _choose(state, task, stimulus, s, rng, values)
-                density = 1.0 if math.isnan(rt) else _density(drift, rt, correct, driftless, s)
+            control, drift = _choose(state, task, stimulus, s, rng, values)
+            density = 1.0 if math.isnan(rt) else _density(drift, rt, correct, driftless, s)
             weights[particle] *= density
             _learn(state, task, stimulus, control, correct, rt, s, rng, scratch)
         total += renew(states, weights, rng)

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from lvoc.figures.lieder import MODEL_NAMES, run_label
+from lvoc.fitting.simulation_search import Values
 from lvoc.models.seeds import Seed, seed_sequence, stream
 from lvoc.parallel import map_all
 from lvoc.progress import Progress, silent
 from lvoc.reports.lieder.measures import Sample, averaged
-from lvoc.reports.lieder.refit import Values, misfit, refit
+from lvoc.reports.lieder.refit import misfit, refit
 from lvoc.reports.lieder.targets import RT_SHARE, Experiment, Target
 
 SEEDS = 10  # so an effect that is not there passes on all of them about once in a thousand

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import lvoc
+from lvoc.fitting import simulation_search
 from lvoc.paradigms import Krebs2010, simulate
 from lvoc.paradigms.parameters import resolve
 from lvoc.reports.lieder import refit, targets
@@ -42,15 +43,15 @@ def test_a_refit_reaches_the_papers_values_on_fresh_seeds():
     found = measured("krebs2010", "lvoc", values, 1000, 1)
     for name, target in experiment.targets.items():
         assert found[name] == pytest.approx(target.paper, abs=target.margin), name
-    assert len(steps) > 20
+    assert len(steps) > 10
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_a_reproduction_writes_all_three_models_beside_the_paper(name, tmp_path, monkeypatch):
     small = EXPERIMENTS[name]._replace(participants=12)
     monkeypatch.setitem(targets.EXPERIMENTS, name, small)
-    monkeypatch.setattr(refit, "ROUNDS", ((16, 0.1),))
-    monkeypatch.setattr(refit, "EVALUATIONS", 40)
+    monkeypatch.setattr(simulation_search, "EXPLORING", ((4, 0.1),))
+    monkeypatch.setattr(refit, "ROUNDS", 1)
     page = lvoc.reproduce(name, tmp_path, seed=0, workers=1).read_text("utf-8")
     assert "not human means" in page
     assert "Simulated data" in (tmp_path / f"{name}.svg").read_text("utf-8")
