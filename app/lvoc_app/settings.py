@@ -10,6 +10,8 @@ from platformdirs import user_data_path
 
 from lvoc.errors import InputError
 
+DATABASE_NAME = "lvoc.sqlite3"
+
 
 @dataclass(frozen=True)
 class ServerSettings:
@@ -19,6 +21,7 @@ class ServerSettings:
     agent_key: str | None = field(default=None, repr=False)
     public_url: str | None = None
     proxies: int = 0
+    models: tuple[str, ...] = ()  # a researcher's own, as FILE.py:NAME with the whole path
 
 
 def load_settings(data: Path | None, environ: Mapping[str, str] = os.environ) -> ServerSettings:

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from lvoc_app.database.documents import digest_of
 from lvoc_app.database.tables import leavers
 from lvoc_app.runs.oversight import purge_recruiter_ids
+from lvoc_app.runs.redaction import redacted
 from lvoc_app.studies.store import study_named
 from tests.admin.browsing import STUDY, arrive, prolific_spec, study_in, text_of
 from tests.serving import eventually, everything, stored
@@ -45,15 +47,40 @@ def test_each_run_keeps_the_consent_that_it_was_shown(admin, http):
 
 
 def test_ids_typed_into_a_reason_outlive_neither_a_withdrawal_nor_a_purge(admin, http, database):
-    first, second = arrive(http, "lovelace"), arrive(http, "babbage")
-    arrive(http, "200")
-    admin.post(f"{second.page}/exclude", {"reason": "Babbage is lovelace, at 200 ms."})
-    admin.post(f"{first.page}/withdraw", {"confirmation": first.participant})
-    assert "lovelace" not in str(everything(database))
+    def exclude(player, reason):
+        admin.post(f"{player.page}/exclude", {"reason": reason})
+
+    first, second, third = (arrive(http, who) for who in ("lovelace", "babbage", "12"))
+    exclude(second, "Babbage is lovelace and hopper, or turing; see messages_lovelace.pdf")
+    later = arrive(http, "hopper")
+    arrive(http, "turing")
+    assert "turing" not in admin.get(f"{STUDY}/download?table=log").text
+    assert "turing" not in admin.get(f"{STUDY}/download?table=participants").text
+    for leaver in (first, later):
+        admin.post(f"{leaver.page}/withdraw", {"confirmation": leaver.participant})
+    exclude(third, "12 left with Hopper after the fire alarm at 12:30")
+    assert not re.search("(?i)lovelace|hopper", str(everything(database)))
     with database.writing() as connection:
         purge_recruiter_ids(connection, study_in(database))
-    assert "babbage" not in str(everything(database)).lower()
-    assert "[recruiter ID] is [recruiter ID], at 200 ms." in admin.text(second.page)
+    assert not re.search("(?i)babbage|turing", str(everything(database)))
+    left = "[recruiter ID] left with [recruiter ID] after the fire alarm at 12:30"
+    assert left in admin.text(third.page)
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("see messages_ADA7.pdf", "see messages_@.pdf"),
+        ("a file called oldlovelace1815copy", "a file called old@copy"),
+        ("ID 12, or was it 12?", "ID @, or was it @?"),
+        ("mailed by 5a9d64f5f6dfdd0001eaa73d", "mailed by @"),
+        ("12 trials, 12% and 12.5 s at 9:12 on 12/03, 112 in all", None),
+        ("ada77 pressed 200 keys in 1000 ms [recruiter ID]", None),
+    ],
+)
+def test_only_what_is_an_id_is_taken_out(text, kept):
+    ids = {"ada7", "lovelace1815", "200", "1000", "recruiter"}
+    assert redacted(text, ids, own=["12"]) == (kept or text).replace("@", "[recruiter ID]")
 
 
 @pytest.mark.parametrize("backend", ["postgres"])

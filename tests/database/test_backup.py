@@ -7,7 +7,10 @@ from click.testing import CliRunner
 
 from lvoc_app.cli.main import main
 from lvoc_app.database.schema import open_database
-from tests.serving import Player, everything
+from lvoc_app.database.tables import payments, runs, withdrawn_ids
+from lvoc_app.runs.identities import id_digest
+from tests.admin.browsing import STUDY, Researcher, arrive, prolific_spec, study_in
+from tests.serving import Player, everything, stored
 
 
 def lvoc(settings, *arguments):
@@ -55,3 +58,49 @@ def test_a_cut_backup_is_refused(database, server_settings, tmp_path, kept):
     copy.write_bytes(copy.read_bytes()[:kept])
     result = lvoc(replace(server_settings, data=tmp_path / "new"), "restore", copy)
     assert "not a whole lvoc backup" in result.output
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("spec", [prolific_spec()], ids=["prolific"])
+def test_a_restore_keeps_withdrawals_payments_and_purges_made_since(
+    app, http, database, server_settings, tmp_path
+):
+    def restore(folder, *more):
+        settings = replace(server_settings, data=tmp_path / folder, database_url=None)
+        return lvoc(settings, "restore", tmp_path / "copy", *more), settings
+
+    admin = Researcher(app).sign_in()
+    leaver, paid = arrive(http, "lovelace1815"), arrive(http, "babbage")
+    lvoc(server_settings, "backup", "-o", tmp_path / "copy")
+    leaver.call("DELETE", "/run")
+    for finisher in (paid, arrive(http, "hopper")):
+        finisher.play()
+    admin.post(f"{STUDY}/payments/bonus", {"number": 1})
+    result, settings = restore("first")
+    assert "1 payment list, 1 withdrawal" in result.output
+    assert not [f for f in settings.data.iterdir() if b"lovelace1815" in f.read_bytes()]
+    with closing(open_database(settings)) as restored:
+        (run,) = stored(restored, runs)
+        assert [(row.run_id, row.batch) for row in stored(restored, payments)] == [
+            (run.id, 1),
+            (None, 1),
+        ]
+        barred = {id_digest(study_in(restored), who) for who in ("lovelace1815", "hopper")}
+        assert {row.digest for row in stored(restored, withdrawn_ids)} == barred
+    admin.post(f"{STUDY}/closed")
+    admin.post(f"{STUDY}/purge", {"confirmation": "stroop"})
+    result, settings = restore("second")
+    assert "1 purge" in result.output
+    assert not [f for f in settings.data.iterdir() if b"babbage" in f.read_bytes()]
+    assert "1 withdrawal" in restore("third", "--current", tmp_path / "first")[0].output
+    assert "no readable database" in restore("fourth", "--current", tmp_path / "no")[0].output
+
+
+def test_a_restore_says_so_when_the_current_database_is_lost(
+    player, database, server_settings, tmp_path
+):
+    lvoc(server_settings, "backup", "-o", tmp_path / "copy")
+    database.close()
+    database.file.write_bytes(b"not a database" * 1000)
+    result = lvoc(replace(server_settings, data=tmp_path / "new"), "restore", tmp_path / "copy")
+    assert "Restored 1 runs" in result.output and "could not be read" in result.output

@@ -61,10 +61,11 @@ def test_a_failed_migration_changes_nothing(player, database, tmp_path):
 
 
 def test_commits_are_durable(database):
-    asked = ["PRAGMA journal_mode", "PRAGMA synchronous"] if database.file else ["SHOW fsync"]
+    pragmas = ["PRAGMA journal_mode", "PRAGMA synchronous", "PRAGMA fullfsync"]
+    asked = pragmas if database.file else ["SHOW fsync"]
     with database.reading() as connection:
         answers = [connection.exec_driver_sql(question).scalar() for question in asked]
-    assert answers == (["wal", 2] if database.file else ["on"])
+    assert answers == (["wal", 2, 1] if database.file else ["on"])
 
 
 def test_a_folder_that_no_server_has_used_is_an_error(server_settings):

@@ -1,23 +1,20 @@
 """What each released schema stored must open, whole. Add a dump and its export with each one."""
 
 import re
-import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import httpx
 import pandas as pd
 import pytest
 
-from lvoc_app.database.restore import restore
-from lvoc_app.database.schema import open_database, revision_of
+from lvoc_app.database.schema import revision_of
 from lvoc_app.database.tables import runs
 from lvoc_app.server.factory import create_app
+from lvoc_app.server.startup import prepare
 from lvoc_app.studies.store import study_named
 from tests.admin.browsing import Researcher
+from tests.database.released_data import DUMPS, load_released
 from tests.serving import Player, stored
-
-DUMPS = sorted((Path(__file__).parent / "released").glob("*.sql"))
 
 
 def test_the_current_schema_has_its_dump(database):
@@ -27,10 +24,8 @@ def test_the_current_schema_has_its_dump(database):
 @pytest.mark.on_both_databases
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
 def test_a_released_database_opens_whole_and_goes_on(dump, server_settings, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "old")) as old:
-        old.executescript(dump.read_text())
-    restore(tmp_path / "old", server_settings)
-    with closing(open_database(server_settings)) as database:
+    load_released(dump.stem, server_settings)
+    with closing(prepare(server_settings).database) as database:
         with database.reading() as connection:
             fingerprint = study_named(connection, "stroop").spec.fingerprint
         assert [fingerprint] == re.findall(r"Fingerprint: (\w+)", dump.read_text())

@@ -1,3 +1,4 @@
+import mimetypes
 import os
 import re
 import signal
@@ -13,6 +14,8 @@ from werkzeug.security import check_password_hash
 
 from lvoc_app.cli.main import main
 from lvoc_app.database.credentials import PASSWORD_HASH, read_secret
+from lvoc_app.server.factory import create_app
+from lvoc_app.server.listener import chosen_web_server
 from lvoc_app.server.startup import prepare
 from lvoc_app.settings import ServerSettings
 from lvoc_app.studies.store import change_study
@@ -110,3 +113,25 @@ def test_what_must_start_quickly_imports_nothing_heavy(module, heavy):
     script = f"import sys, {module}\n{pages}\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not heavy & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("platform", "expected"), [("linux", "gunicorn"), ("darwin", "waitress"), ("win32", "waitress")]
+)
+def test_only_where_forking_is_safe_is_gunicorn_the_default(monkeypatch, platform, expected):
+    monkeypatch.setattr(sys, "platform", platform)
+    assert chosen_web_server(None) == expected
+
+
+def test_a_missing_web_server_is_explained_before_a_password_is_spent(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "waitress", None)
+    arguments = ["serve", "--data", f"{tmp_path}/new", "--web-server", "waitress"]
+    assert "pip install waitress" in CliRunner().invoke(main, arguments).output
+    assert not (tmp_path / "new").exists()
+
+
+def test_scripts_are_javascript_whatever_the_system_says(server_settings, database):
+    mimetypes.add_type("text/plain", ".js")
+    client = create_app(server_settings, database).test_client()
+    with client.get("/static/task/main.js") as script:
+        assert script.mimetype == "text/javascript"

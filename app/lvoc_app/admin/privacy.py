@@ -9,11 +9,12 @@ from lvoc_app.admin import ledger
 from lvoc_app.admin.blueprint import blueprint, refusal_shown
 from lvoc_app.admin.visibility import runs_of
 from lvoc_app.admin.wording import counted
-from lvoc_app.database.tables import documents, runs
+from lvoc_app.database.erasure import erasure_pending, finish_erasures
+from lvoc_app.database.tables import documents, runs, withdrawn_ids
 from lvoc_app.runs.oversight import purge_recruiter_ids
 from lvoc_app.runs.places import playing
 from lvoc_app.studies.store import Study, study_named
-from lvoc_app.web import database
+from lvoc_app.web import database, settings
 
 
 @blueprint.get("/studies/<study>/privacy")
@@ -22,6 +23,7 @@ def privacy(study: str) -> ResponseReturnValue:
         found = study_named(connection, study)
         live = runs_of(found, "live")
         named = runs.c.recruiter_id.is_not(None) | runs.c.recruiter_parameters.is_not(None)
+        hashes = select(func.count()).where(withdrawn_ids.c.study_id == found.id)
         first, last = func.min(runs.c.created_at), func.max(runs.c.created_at)
         consents = (
             select(documents.c.text, func.count(), first, last)
@@ -33,6 +35,9 @@ def privacy(study: str) -> ResponseReturnValue:
             "admin/privacy.html",
             study=found,
             identified=connection.scalar(select(func.count()).where(live, named)),
+            withdrawn=connection.scalar(hashes),
+            erasing=erasure_pending(connection),
+            on_postgres=not database().file,
             obstacles=_obstacles(connection, found),
             consents=connection.execute(consents.order_by(first)).all(),
         )
@@ -48,9 +53,19 @@ def purge(study: str) -> ResponseReturnValue:
             if request.form.get("confirmation", "").strip() != study:
                 raise InputError(f"Nothing was purged. To confirm, type {study}.")
             purge_recruiter_ids(connection, found)
-        database().scrub()
-        flash("The recruiter IDs are erased. Backups made before now still hold them.")
+        flash(erasure_news("Every recruiter ID"))
     return redirect(url_for("admin.privacy", study=study), 303)
+
+
+def erasure_news(what: str) -> str:
+    """Finish an erasure that has been committed, and say truly how far it has got."""
+    if not finish_erasures(database(), settings().data):
+        return (
+            f"{what} is deleted from the study, but the server's files still hold traces. "
+            "The server will remove them by itself, and the Privacy page shows when it has."
+        )
+    beyond = "" if database().file else ", and so may PostgreSQL's write-ahead log"
+    return f"{what} is erased. Backups and exports that you made earlier still hold it{beyond}."
 
 
 def _obstacles(connection: Connection, study: Study) -> list[str]:

@@ -3,12 +3,13 @@ from pathlib import Path
 
 import click
 
-from lvoc_app.cli.options import data_option, output_file_option
+from lvoc_app.cli.options import data_option, output_file
+from lvoc_app.cli.outputs import BACKUP
 
 
 @click.command("backup")
 @data_option
-@output_file_option
+@output_file(BACKUP)
 def command(data: Path | None, output: Path) -> None:
     """Copy a server's data to one file, also while it runs.
 
@@ -20,9 +21,9 @@ def command(data: Path | None, output: Path) -> None:
     from lvoc_app.database.schema import open_database
     from lvoc_app.settings import load_settings
 
-    with closing(open_database(load_settings(data))) as database:
-        if database.file and output.exists() and output.samefile(database.file):
-            raise click.ClickException(f"{output} is the database itself. Choose another file.")
-        with progress_display("Copying") as progress:
-            snapshot(database, output, progress)
+    with (
+        closing(open_database(load_settings(data))) as database,
+        progress_display("Copying") as progress,
+    ):
+        snapshot(database, output, progress)
     click.echo(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB).")

@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from lvoc.errors import InputError
-from lvoc_app.cli.options import data_option, output_file_option
+from lvoc_app.cli.options import data_option, output_file
+from lvoc_app.cli.outputs import Content, guard_content
 from lvoc_app.exports.request import CHOICES, ExportRequest
 
 _FORMAT_OF_SUFFIX = {".parquet": "parquet", ".zip": "psych-ds"}
@@ -45,7 +46,7 @@ _FORMAT_OF_SUFFIX = {".parquet": "parquet", ".zip": "psych-ds"}
     metavar="ID",
     help="Take the pilots or agents that played an earlier design. The default is the latest.",
 )
-@output_file_option
+@output_file(None)
 def command(
     data: Path | None,
     study: str | None,
@@ -77,6 +78,7 @@ def command(
         request = ExportRequest(study or names[0], kind, form, table, excluded, design)
         if suffix in (".csv", *_FORMAT_OF_SUFFIX) and suffix != f".{request.suffix}":
             raise InputError(f"This export is a .{request.suffix} file; do not name it {suffix}.")
+        guard_content(output, _content(request))
         selection = selection_for(connection, request)
         with (
             progress_display("Exporting") as progress,
@@ -91,3 +93,11 @@ def command(
         click.echo("Live, pilot and agent runs are exported apart: see --kind.", err=True)
     for other, runs in selection.other_designs.items():
         click.echo(f"Left out {runs:,} that played another design: --design {other}", err=True)
+
+
+def _content(request: ExportRequest) -> Content:
+    what = {"all": "all tables", "latents": "trial-wise variables"}.get(
+        request.table, request.table
+    )
+    what = "an archive" if request.format == "psych-ds" else what
+    return Content(what, frozenset(request.kinds), frozenset({request.study}))

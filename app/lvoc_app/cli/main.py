@@ -1,5 +1,6 @@
 """The `lvoc` command. Each subcommand is the `command` of the module that bears its name."""
 
+import errno
 from importlib import import_module
 from typing import Any
 
@@ -45,8 +46,23 @@ class LazyCommands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (InputError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            if sentence := _explanation(error):
+                raise click.ClickException(sentence) from None
+            raise
+
+
+def _explanation(error: Exception) -> str | None:
+    """What to tell the user, or None for a bug."""
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space, and try again."
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    from lvoc_app.database.trouble import TROUBLE, explained
+
+    return explained(error) if isinstance(error, TROUBLE) else None
 
 
 @click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})

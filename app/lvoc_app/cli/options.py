@@ -1,14 +1,32 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from lvoc.files import forced
+from lvoc_app.cli import outputs
 
 if TYPE_CHECKING:
     from lvoc_app.studies.spec import StudySpec
 
-INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+Command = Callable[..., None]
+
+
+class _InputFile(click.Path):
+    """Notes each file that a command reads, so that its output cannot replace one."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = super().convert(value, param, ctx)
+        if ctx:
+            ctx.meta.setdefault("inputs", []).append(path)
+        return path
+
+
+INPUT_FILE = _InputFile(exists=True, dir_okay=False, path_type=Path)
 
 
 def _read_study(
@@ -62,25 +80,43 @@ workers_option = click.option(
 cluster_option = click.option(
     "--cluster", metavar="ADDRESS", help="Do the work on the Dask scheduler at this address."
 )
-output_file_option = click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.",
+
+
+def output_file(content: outputs.Content | None) -> Callable[[Command], Command]:
+    """-o and --force. Without `content`, the command calls `guard_content` once it knows."""
+    return _output(content, click.Path(dir_okay=False, path_type=Path), help="The file to write.")
+
+
+def output_table(content: outputs.Content) -> Callable[[Command], Command]:
+    file = click.Path(dir_okay=False, path_type=Path)
+    return _output(content, file, callback=_table_file, help="The .csv or .parquet file to write.")
+
+
+def _output(
+    content: outputs.Content | None, kind: click.Path, **option: Any
+) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def guarded(output: Path, force: bool, **arguments: Any) -> None:
+            ctx = click.get_current_context()
+            before = forced.set(force)
+            ctx.call_on_close(lambda: forced.reset(before))
+            outputs.guard_file(output, ctx.meta.get("inputs", ()))
+            if content:
+                outputs.guard_content(output, content)
+            outputs.guard_folder(output, str(ctx.command.name))
+            command(output=output, **arguments)
+            outputs.note_command(output, str(ctx.command.name))
+
+        forcing = click.option(
+            "--force", is_flag=True, help="Replace an input, or data of another kind."
+        )
+        return click.option("-o", "--output", required=True, type=kind, **option)(forcing(guarded))
+
+    return decorate
+
+
+output_folder_option = _output(
+    None, click.Path(file_okay=False, path_type=Path), help="The folder to write to."
 )
-output_table_option = click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_table_file,
-    help="The .csv or .parquet file to write.",
-)
-output_folder_option = click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder to write to.",
-)
+output_table_option = output_table(None)  # type: ignore[arg-type]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.option(
     "--web-server",
     type=click.Choice(["gunicorn", "waitress"]),
-    help="The default is waitress on Windows, and gunicorn elsewhere.",
+    help="The default is waitress on Windows and macOS, and gunicorn elsewhere.",
 )
 def command(
     data: Path | None, host: str, port: int, study: "StudySpec | None", web_server: Any
@@ -28,17 +28,17 @@ def command(
     --study adds the file's study, or updates the one of the same name if the file has changed.
     It opens a draft that has chosen its bonus.
     """
-    from lvoc_app.server.listener import DEFAULT_WEB_SERVER, listen, local_address, serve
+    from lvoc_app.server.listener import chosen_web_server, listen, local_address, serve
     from lvoc_app.server.startup import prepare
     from lvoc_app.settings import load_settings
 
-    settings = load_settings(data)
+    settings, web_server = load_settings(data), chosen_web_server(web_server)
     with listen(host, port) as listener:
         database, studies, new_password = prepare(settings, study)
         address = settings.public_url or local_address(listener)
         password = "as in LVOC_ADMIN_PASSWORD" if settings.admin_password else "unchanged"
         lines = {
-            "Data": database.file or database.engine.url.render_as_string(hide_password=True),
+            "Data": database.place,
             "Listening": local_address(listener),
             **{f"Study {each.name}": _participant_link(each, address) for each in studies},
             "Admin": f"{address}/admin",
@@ -48,7 +48,7 @@ def command(
         }
         width = max(map(len, lines)) + 2
         click.echo("\n".join(f"{label:{width}}{text}" for label, text in lines.items()))
-        serve(settings, database, listener, web_server or DEFAULT_WEB_SERVER)
+        serve(settings, database, listener, web_server)
 
 
 def _participant_link(study: "Study", address: str) -> str:

@@ -1,33 +1,38 @@
 """Copy a whole database, of either kind and any schema version."""
 
-from contextlib import closing
+import glob
 from pathlib import Path
 
-from sqlalchemy import Connection, MetaData, func, select
+from sqlalchemy import Column, Connection, MetaData, Table, Text, func, select
 
-from lvoc.files import written_whole
+from lvoc.files import remove_leftovers, written_whole
 from lvoc.progress import Progress, silent
-from lvoc_app.database.connection import Database, sqlite_url
+from lvoc_app.database.connection import Database, scratch_database, sqlite_url
 
 ROWS_AT_ONCE = 10_000
+UPGRADE_COPY = "before-upgrade-from-{}.sqlite3"
+
+# Only in a backup: where a restore looks for what has happened since.
+origin = Table("backup_origin", MetaData(), Column("url", Text))
 
 
 def snapshot(database: Database, path: Path, progress: Progress = silent) -> None:
     """Write one moment of a database, which may be in use, as a private SQLite file."""
-    with written_whole(path) as scratch:
+    remove_leftovers(path.parent, glob.escape(path.name))
+    with written_whole(path) as scratch, scratch_database(scratch) as copy:
         scratch.touch(mode=0o600)
         if database.file:
             with database.engine.connect() as connection:
                 connection.exec_driver_sql("VACUUM INTO ?", (str(scratch),))
-            return
-        with (
-            closing(Database(sqlite_url(scratch))) as copy,
-            database.reading() as source,
-            copy.writing() as target,
-        ):
-            schema = _portable_schema(source)
-            schema.create_all(target)
-            copy_rows(schema, source, target, progress)
+        else:
+            with database.reading() as source, copy.writing() as target:
+                schema = _portable_schema(source)
+                schema.create_all(target)
+                copy_rows(schema, source, target, progress)
+        with copy.writing() as target:
+            origin.drop(target, checkfirst=True)
+            origin.create(target)
+            target.execute(origin.insert().values(url=_address(database)))
 
 
 def copy_rows(schema: MetaData, source: Connection, target: Connection, progress: Progress) -> None:
@@ -51,3 +56,8 @@ def _portable_schema(connection: Connection) -> MetaData:
             if hasattr(column.type, "none_as_null"):
                 column.type.none_as_null = True
     return schema
+
+
+def _address(database: Database) -> str:
+    url = database.engine.url._replace(password=None).difference_update_query(["password"])
+    return (sqlite_url(database.file.resolve()) if database.file else url).render_as_string()

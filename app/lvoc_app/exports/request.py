@@ -33,6 +33,10 @@ class ExportRequest:
                 raise InputError(f"{name} must be one of {', '.join(choices)}")
 
     @property
+    def kinds(self) -> tuple[str, ...]:
+        return RUN_KINDS if self.kind == "all" else (self.kind,)
+
+    @property
     def suffix(self) -> str:
         return "zip" if self.format == "psych-ds" or self.table == "all" else self.format
 

@@ -15,6 +15,7 @@ from lvoc_app.database.tables import log, runs
 from lvoc_app.exports.columns import TABLES, Columns
 from lvoc_app.exports.selection import Selection
 from lvoc_app.runs.access import Run
+from lvoc_app.runs.redaction import known_ids, redacted
 from lvoc_app.runs.table import trials_of
 
 
@@ -24,14 +25,14 @@ def frames_of(
     if table == "log":
         yield log_of(connection, selection)
         return
-    done = 0
+    done, ids = 0, known_ids(connection) if table == "participants" else set()
     for batch in selection.batches(connection):
         if table == "trials":
             yield trials_of(connection, selection.study, batch)
         elif table == "fits":
             yield frame_of(_fits(connection, batch), TABLES[table])
         else:
-            yield frame_of([_participant(selection, run) for run in batch], TABLES[table])
+            yield frame_of([_participant(selection, run, ids) for run in batch], TABLES[table])
         done += len(batch)
         progress(f"Reading {table}", done, len(selection.run_ids))
 
@@ -55,11 +56,18 @@ def log_of(connection: Connection, selection: Selection) -> pd.DataFrame:
         .where(log.c.study_id == selection.study.id, log.c.run_id.is_(None) | selection.where)
         .order_by(log.c.id)
     )
+    ids = known_ids(connection)
     rows = [
-        row._asdict() | {"at": _moment(row.at), "reason": row.reason or None}
+        row._asdict() | {"at": _moment(row.at), "reason": _reason(row, ids) or None}
         for row in connection.execute(query)
     ]
     return frame_of(rows, TABLES["log"])
+
+
+def _reason(entry: Any, ids: set[str]) -> str:
+    """Only an entry about a run has typed text, which may name an ID that enrolled later."""
+    reason: str = entry.reason
+    return redacted(reason, ids) if entry.run_id else reason
 
 
 def fit_inputs(run: Run) -> str:
@@ -79,7 +87,7 @@ def _fits(connection: Connection, batch: list[Run]) -> list[dict[str, Any]]:
     ]
 
 
-def _participant(selection: Selection, run: Run) -> dict[str, Any]:
+def _participant(selection: Selection, run: Run, ids: set[str]) -> dict[str, Any]:
     roles, environment = Roles(**run.roles), run.environment or {}
     return {
         **environment,
@@ -87,6 +95,7 @@ def _participant(selection: Selection, run: Run) -> dict[str, Any]:
         **run._asdict(),
         "study": selection.study.name,
         "run_state": run.state,
+        "exclusion_reason": run.exclusion_reason and redacted(run.exclusion_reason, ids),
         "rewarded_trials": run.rewarded_saved,
         "total_points": run.points,
         "duration_s": run.ended_at and round(run.ended_at - run.created_at, 1),

@@ -1,12 +1,12 @@
 """The Flask app."""
 
+import mimetypes
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from flask import Flask, Request, Response, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
-from sqlalchemy import select
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from lvoc_app import admin, participant, web
@@ -15,6 +15,7 @@ from lvoc_app.api.routes import openapi  # noqa: F401  (importing declares the r
 from lvoc_app.database.connection import Database
 from lvoc_app.database.credentials import SESSION_KEY, read_secret
 from lvoc_app.server.failures import handle_failures
+from lvoc_app.server.health import Health
 from lvoc_app.settings import ServerSettings, shipped
 
 if TYPE_CHECKING:
@@ -29,11 +30,15 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+# Windows takes these from its registry, which may say text/plain. Browsers then refuse the file.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _API_HEADERS = [(name, HEADERS[name]) for name in ("X-Content-Type-Options", "Cache-Control")]
 
 
 def create_app(settings: ServerSettings, database: Database) -> Flask:
     """The app over a database that `prepare` has made ready."""
+    for suffix, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = Flask("lvoc_app", static_folder=shipped("static"), template_folder=shipped("templates"))
     with database.reading() as connection:
         app.secret_key = read_secret(connection, SESSION_KEY)
@@ -47,7 +52,7 @@ def create_app(settings: ServerSettings, database: Database) -> Flask:
     app.register_blueprint(api)
     participant.register(app)
     admin.register(app)
-    app.add_url_rule("/healthz", view_func=healthz)
+    app.add_url_rule("/healthz", "healthz", Health(database).report)
     app.after_request(_add_headers)
     handle_failures(app)
     wrapped: WSGIApplication = app.wsgi_app
@@ -57,12 +62,6 @@ def create_app(settings: ServerSettings, database: Database) -> Flask:
         wrapped = ProxyFix(wrapped, x_for=settings.proxies, x_proto=1, x_host=1)
     app.wsgi_app = wrapped  # type: ignore[method-assign,assignment]
     return app
-
-
-def healthz() -> dict[str, str]:
-    with web.database().reading() as connection:
-        connection.execute(select(1))
-    return {"status": "ok"}
 
 
 class AdminSessions(SecureCookieSessionInterface):

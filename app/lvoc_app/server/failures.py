@@ -1,11 +1,11 @@
 """Turn every failure into the API's one error shape, or into a plain page."""
 
 from flask import Flask, Response, current_app, make_response, render_template, request
-from sqlalchemy.exc import InterfaceError, OperationalError, TimeoutError
 from werkzeug.exceptions import HTTPException
 
 from lvoc.errors import InputError
 from lvoc_app.api.openapi import ErrorReply, Problem
+from lvoc_app.database.trouble import TROUBLE, explained
 from lvoc_app.errors import Refusal
 from lvoc_app.web import WINDOW_SECONDS
 
@@ -18,7 +18,7 @@ def handle_failures(app: Flask) -> None:
         InputError, lambda error: _reply(Refusal(422, "invalid", str(error)))
     )
     app.register_error_handler(HTTPException, _http_failure)
-    for failure in (OperationalError, InterfaceError, TimeoutError):
+    for failure in TROUBLE:
         app.register_error_handler(failure, _database_failure)
 
 
@@ -30,7 +30,7 @@ def _http_failure(error: HTTPException) -> Response:
 
 
 def _database_failure(error: Exception) -> Response:
-    current_app.logger.error("The database failed: %s", getattr(error, "orig", error))
+    current_app.logger.error("The database failed. %s", explained(error))
     return _reply(Refusal(503, "unavailable", "The database cannot be used now. Try again."))
 
 

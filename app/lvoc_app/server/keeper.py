@@ -64,8 +64,10 @@ def _work(settings: ServerSettings) -> None:
         os._exit(1)
 
     threading.Thread(target=await_keeper, daemon=True).start()
+    from lvoc_app.database.erasure import keep_erasing
     from lvoc_app.jobs.worker import work
 
+    threading.Thread(target=keep_erasing, args=(settings,), daemon=True).start()
     work(settings)
 
 

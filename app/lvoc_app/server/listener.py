@@ -1,8 +1,9 @@
-"""Listen, and serve the app with gunicorn, or with waitress where gunicorn cannot run."""
+"""Listen, and serve the app with gunicorn, or with waitress where forking is absent or unsafe."""
 
 import os
 import socket
 import sys
+from importlib.util import find_spec
 from typing import Literal
 
 from flask import Flask
@@ -14,9 +15,16 @@ from lvoc_app.server.keeper import background_worker
 from lvoc_app.settings import ServerSettings
 
 WebServer = Literal["gunicorn", "waitress"]
-DEFAULT_WEB_SERVER: WebServer = "waitress" if sys.platform == "win32" else "gunicorn"
 MOST_CONNECTIONS = 4000
 MEMORY_FOLDER = "/dev/shm"
+
+
+def chosen_web_server(asked: WebServer | None) -> WebServer:
+    # gunicorn forks. Windows cannot, and macOS's own libraries crash in a forked process.
+    name = asked or ("waitress" if sys.platform in ("win32", "darwin") else "gunicorn")
+    if not find_spec(name):
+        raise InputError(f"The web server {name} is not installed. Add it with: pip install {name}")
+    return name
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -35,10 +43,7 @@ def local_address(listener: socket.socket) -> str:
 
 
 def serve(
-    settings: ServerSettings,
-    database: Database,
-    listener: socket.socket,
-    web_server: WebServer = DEFAULT_WEB_SERVER,
+    settings: ServerSettings, database: Database, listener: socket.socket, web_server: WebServer
 ) -> None:
     """Serve until stopped. With gunicorn this ends in `SystemExit`, in forked workers too."""
     with background_worker(settings):
@@ -46,11 +51,22 @@ def serve(
         database.close()  # no connection may cross a fork
         # A save that holds the write lock must not wait 5 ms for each turn behind an admin page.
         sys.setswitchinterval(0.0005)
+        _allow_many_files()
         if web_server == "waitress":
             _run_waitress(app, listener)
         else:
             # SQLite has one writer, and threads of one process queue for it without sleeping.
             _run_gunicorn(app, listener, 1 if database.file else min(os.cpu_count() or 1, 2))
+
+
+def _allow_many_files() -> None:
+    """Each connection is an open file, and macOS starts a process with room for 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = max(soft, min(2 * MOST_CONNECTIONS, hard))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _run_waitress(app: Flask, listener: socket.socket) -> None:
@@ -67,12 +83,8 @@ def _run_waitress(app: Flask, listener: socket.socket) -> None:
 
 
 def _run_gunicorn(app: Flask, listener: socket.socket, processes: int) -> None:
-    import resource
-
     from gunicorn.app.base import BaseApplication
 
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(2 * MOST_CONNECTIONS, hard)), hard))
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": processes,
