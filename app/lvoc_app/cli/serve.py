@@ -25,8 +25,9 @@ def command(
 ) -> None:
     """Serve the experiment and the admin pages, and fit runs as they finish.
 
-    --study adds the file's study, or updates the one of the same name if the file has changed.
-    It opens a draft that has chosen its bonus.
+    --study adds the file's study, and opens it if its bonus is chosen. If a study of that name
+    exists, it takes the settings that you have changed in the file, and keeps your edits in the
+    admin form.
     """
     from lvoc_app.server.listener import chosen_web_server, listen, local_address, serve
     from lvoc_app.server.startup import prepare
@@ -34,7 +35,9 @@ def command(
 
     settings, web_server = load_settings(data), chosen_web_server(web_server)
     with listen(host, port) as listener:
-        database, studies, new_password = prepare(settings, study)
+        database, studies, new_password, news = prepare(settings, study)
+        for sentence in news:
+            click.echo(sentence, err=True)
         address = settings.public_url or local_address(listener)
         password = "as in LVOC_ADMIN_PASSWORD" if settings.admin_password else "unchanged"
         lines = {

@@ -48,7 +48,7 @@ class Selection(NamedTuple):
 
 
 def require_sight(study: Study, kind: str) -> None:
-    if study.blind and kind in ("live", "all"):
+    if study.hides(kind):
         message = f"{study.name} is blind: its live runs' outcomes are hidden until it closes."
         raise Refusal(403, "blind", message)
 

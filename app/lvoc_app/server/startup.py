@@ -18,6 +18,7 @@ class Prepared(NamedTuple):
     database: Database
     studies: list[Study]
     new_password: str | None
+    news: list[str]  # what became of edits in the form, now that the file was applied
 
 
 def prepare(settings: ServerSettings, spec: StudySpec | None = None) -> Prepared:
@@ -29,8 +30,7 @@ def prepare(settings: ServerSettings, spec: StudySpec | None = None) -> Prepared
             connection.execute(select(secrets.c.name).with_for_update())  # one server at a time
             if spec is None and not all_studies(connection):
                 spec = StudySpec(payment=Payment(bonus_per_point="none"))
-            if spec:
-                apply_file(connection, spec)
-            return Prepared(database, all_studies(connection), password)
+            news = apply_file(connection, spec) if spec else []
+            return Prepared(database, all_studies(connection), password, news)
     finally:
         database.close()
