@@ -8,7 +8,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from lvoc.errors import InputError
 
 
-class Settings(BaseModel):
+class _RaisesInputErrors(type(BaseModel)):  # type: ignore[misc]
+    """Not an `__init__`: pydantic would call that for inner settings, and lose their place."""
+
+    def __call__(cls, **values: Any) -> Any:
+        return cls.parse(values)
+
+
+class Settings(BaseModel, metaclass=_RaisesInputErrors):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from lvoc.task.design import Design
+
 KINDS = ("live", "pilot", "agent", "simulated", "imported")
 
 
@@ -50,6 +52,22 @@ CORE = (
     ),
 )
 
+# A table has each of these only if its design makes use of it.
+DESIGNED = (
+    Column("font", "category", "The stimulus's lettering; empty in training."),
+    Column("frame", "category", "What was drawn around the word; empty in training."),
+    Column("position", "category", "Where on the screen the word was; empty in training."),
+    Column("payable", "int64", "0 if chance had it that even the right answer earned nothing."),
+    Column("jitter_ms", "int64", "The random time added to the blank before the stimulus."),
+    Column("level", "int64", "The factor's level: the block's if it has one, or else the group."),
+    Column(
+        "design",
+        "category",
+        "The whole design as JSON, on the first trial of each phase, so that lvoc can read the "
+        "table without the study file.",
+    ),
+)
+
 SIMULATION = (
     Column("control", "float64", "The simulated control signal, from 0 (WR) to 1 (CN)."),
     Column("drift", "float64", "The simulated drift toward the ink's response."),
@@ -89,4 +107,15 @@ EXPORT = (
 )
 
 MINIMAL = ("participant", "group", "trial", "word", "ink", "response", "rt_ms")
-COLUMNS = {column.name: column for column in (*CORE, *SIMULATION, *TIMING, *EXPORT)}
+COLUMNS = {column.name: column for column in (*CORE, *DESIGNED, *SIMULATION, *TIMING, *EXPORT)}
+
+
+def columns_for(design: Design) -> tuple[Column, ...]:
+    """The columns that a design adds to the core."""
+    used = {cue.name: True for cue in design.cues} | {
+        "payable": design.probabilistic,
+        "jitter_ms": design.blank_jitter_ms > 0,
+        "level": design.varies_within,
+        "design": design.is_extended,
+    }
+    return tuple(column for column in DESIGNED if used.get(column.name))

@@ -1,14 +1,35 @@
 """The design of an experiment, as one value. The defaults are Bustamante et al. (2021)."""
 
-from typing import Annotated, Literal, Self, get_args
+from collections import Counter
+from collections.abc import Callable
+from functools import lru_cache
+from math import lcm
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-from pydantic import Field, StringConstraints, ValidationInfo, field_validator
+from pydantic import (
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from lvoc.settings import Settings
+from lvoc.settings import Settings, mistakes
+from lvoc.task.blocks import MOST_LEVEL, Block, Name, Stimuli, check_block, cues_in, in_group
+from lvoc.task.cues import CUE_FIELDS, MOST_LEVELS, Cue
 
 Phase = Literal["training", "mapping_color", "mapping_word", "transfer"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
+TRIAL_TYPES = ("both", "neither", "either_color", "either_word", "wr_control", "cn_control")
 COLOR_COUNT = 8
+
+# These settings resize the paper's blocks, and mean nothing beside a design's own.
+SHORTHAND = ("phases", "mapping_trials", "transfer_trials", "mapping_stake", "transfer_stake")
+FILE_ONLY = ("blocks", "orders")  # too deeply nested for a form's boxes
+# A bare trial table cannot show these, so a design that uses one is written into its tables.
+EXTENSIONS = ("blocks", "orders", "factor", "factor_unit", "blank_jitter_ms", "max_in_a_row")
+MOST_TRIALS, MOST_ROWS, MOST_PARTS, MOST_TYPES, MOST_GROUPS = 6000, 200, 60, 30, 12
 
 ColorName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z_]{1,19}$")]
 Hex = Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$", to_lower=True)]
@@ -47,6 +68,32 @@ class Roles(Settings):
         return (*self.paid_controls, *self.unpaid_controls)
 
 
+class MaxInARow(Settings):
+    """A limit does not apply in a block where the thing that it limits never changes."""
+
+    stimulus: int | None = Field(
+        None, ge=1, le=100, description="Trials in a row with the very same stimulus."
+    )
+    word: int | None = Field(None, ge=1, le=100, description="Trials in a row with the same word.")
+    ink: int | None = Field(None, ge=1, le=100, description="Trials in a row with the same ink.")
+    task: int | None = Field(
+        None, ge=1, le=100, description="Trials in a row on which the same task pays."
+    )
+    answer: int | None = Field(
+        None, ge=1, le=100, description="Trials in a row on which the same key pays."
+    )
+    type: int | None = Field(
+        None, ge=1, le=100, description="Trials in a row of the same trial type."
+    )
+
+
+class Part(NamedTuple):
+    """A stretch of rewarded trials between two breaks."""
+
+    phase: str
+    trials: int
+
+
 _INKS = {
     "red": "#f01e2c",
     "blue": "#3d7bff",
@@ -60,11 +107,18 @@ _INKS = {
 
 
 class Design(Settings):
-    """Colours, roles, groups, counts, stakes and timings."""
+    """An experiment: its blocks of stimuli, groups, colours and timings.
+
+    Without `blocks`, it has the paper's three. A mistake raises an `InputError`.
+    """
 
     phases: tuple[Phase, ...] = Field(PHASES, description="The phases that run, in this order.")
     training_trials: int = Field(
-        80, ge=8, le=400, multiple_of=8, description="Trials in one round of keypress training."
+        80,
+        ge=0,
+        le=400,
+        multiple_of=8,
+        description="Trials in one round of keypress training; 0 skips it.",
     )
     training_max_error_rate: float = Field(
         0.2, ge=0, le=1, description="A greater share of wrong keys repeats the training."
@@ -78,11 +132,29 @@ class Design(Settings):
     transfer_trials: int = Field(
         200, ge=10, le=2000, multiple_of=10, description="Trials in the transfer phase."
     )
-    groups: tuple[Annotated[int, Field(ge=0, le=50)], ...] = Field(
+    blocks: tuple[Block, ...] = Field(
+        (), max_length=20, description="Blocks of your own, in place of the paper's three."
+    )
+    orders: tuple[tuple[Name, ...], ...] = Field(
+        (),
+        max_length=24,
+        description="Orders of your blocks, as lists of their names, that each group's "
+        "participants get in turn. Without it, everyone plays the blocks as they are written.",
+    )
+    groups: tuple[Annotated[int, Field(ge=0, le=MOST_LEVEL)], ...] = Field(
         (0, 20, 50),
         min_length=1,
         validate_default=True,
-        description="Each group's EITHER frequency, as a percentage of transfer trials.",
+        description="Each group's level of the factor. In the paper's design, that is the "
+        "percentage of transfer trials that are EITHER trials, from 0 to 50.",
+    )
+    factor: str = Field(
+        "EITHER frequency",
+        pattern=r"^\w[\w '(),./-]{0,39}$",
+        description="The name of what is varied between groups or blocks, for reports and figures.",
+    )
+    factor_unit: str = Field(
+        "%", pattern=r"^(%|\w[\w /]{0,19})?$", description="The factor's unit, if it has one."
     )
     mapping_stake: int = Field(5, ge=1, le=100, description="Points for a paid mapping trial.")
     transfer_stake: int = Field(10, ge=1, le=100, description="Points for a paid transfer trial.")
@@ -91,6 +163,12 @@ class Design(Settings):
     )
     feedback_ms: int = Field(1000, ge=0, le=10_000, description="How long points are shown.")
     blank_ms: int = Field(100, ge=0, le=10_000, description="The blank between two trials.")
+    blank_jitter_ms: int = Field(
+        0,
+        ge=0,
+        le=10_000,
+        description="The blank before a rewarded trial is longer by a random time up to this.",
+    )
     training_correct_ms: int = Field(
         650, ge=0, le=10_000, description="How long 'correct' is shown in training."
     )
@@ -118,6 +196,9 @@ class Design(Settings):
     roles: Roles = Field(
         Roles(), validate_default=True, description="Which colour plays which part."
     )
+    max_in_a_row: MaxInARow = Field(
+        MaxInARow(), description="Limits on repeats within a block. Without any, order is random."
+    )
 
     @property
     def color_names(self) -> tuple[str, ...]:
@@ -125,34 +206,172 @@ class Design(Settings):
         return tuple(color.name for color in self.colors)
 
     @property
-    def rewarded_phases(self) -> tuple[Phase, ...]:
-        return tuple(phase for phase in self.phases if phase != "training")
+    def all_blocks(self) -> tuple[Block, ...]:
+        """The blocks in the order of their codes, with any of the paper's that do not run."""
+        return self.blocks or _paper_blocks(
+            self.roles,
+            self.groups,
+            (self.mapping_trials, self.transfer_trials),
+            (self.mapping_stake, self.transfer_stake),
+        )
+
+    @property
+    def phase_names(self) -> tuple[str, ...]:
+        """A phase is training or a block, and its code is its place here."""
+        return ("training", *(block.name for block in self.all_blocks))
+
+    @property
+    def has_training(self) -> bool:
+        return "training" in self.phases and self.training_trials > 0
+
+    @property
+    def rewarded_phases(self) -> tuple[str, ...]:
+        return self.order(0)
+
+    @property
+    def played_blocks(self) -> tuple[Block, ...]:
+        return tuple(map(self.block, self.rewarded_phases))
+
+    @property
+    def test_phases(self) -> tuple[str, ...]:
+        return tuple(block.name for block in self.all_blocks if block.test)
 
     @property
     def rewarded_trials(self) -> int:
-        return sum(map(self.trials_in, self.rewarded_phases))
+        return sum(block.trials for block in self.played_blocks)
 
-    def trials_in(self, phase: Phase) -> int:
+    @property
+    def test_trials(self) -> int:
+        return sum(map(self.trials_in, self.test_phases))
+
+    @property
+    def most_points(self) -> int:
+        """A bound on what the best player of the best-paid group can earn."""
+        return max(
+            sum(
+                in_group(row.trials, place) * in_group(row.stake or (block.stake,), place)
+                for block in self.played_blocks
+                for row in block.stimuli
+            )
+            for place in range(len(self.groups))
+        )
+
+    @property
+    def trial_types(self) -> tuple[str, ...]:
+        """A type's code is its place here. The paper's have the same codes in every design."""
+        own = (row.type for block in self.blocks for row in block.stimuli if row.type)
+        return tuple(dict.fromkeys([*TRIAL_TYPES, *own]))
+
+    @property
+    def tested_types(self) -> tuple[str, ...]:
+        counts = [self.type_counts(group) for group in self.groups]
+        return tuple(name for name in self.trial_types if any(c.get(name) for c in counts))
+
+    @property
+    def cues(self) -> tuple[Cue, ...]:
+        return cues_in(self.blocks)
+
+    @property
+    def cue_sizes(self) -> tuple[int, int]:
+        first, second, *_ = [len(cue.levels) for cue in self.cues] + [0, 0]
+        return first, second
+
+    @property
+    def probabilistic(self) -> bool:
+        """Whether a right answer can ever go unpaid."""
+        rows = ((block, row) for block in self.blocks for row in block.stimuli)
+        return any(min(row.chance or (block.chance,)) < 1 for block, row in rows)
+
+    @property
+    def varies_within(self) -> bool:
+        """Whether blocks, and not groups, carry the factor's levels."""
+        return any(block.level is not None for block in self.blocks)
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """The factor's levels in the test blocks."""
+        own = {block.level for block in self.blocks if block.test and block.level is not None}
+        return tuple(sorted(own)) or self.groups
+
+    @property
+    def is_extended(self) -> bool:
+        """Whether it goes beyond resizing the paper's design, so that no reader could guess it."""
+        return any(map(self._uses, EXTENSIONS))
+
+    @property
+    def turns(self) -> int:
+        """The participants of a group that one cycle of the counterbalancing takes."""
+        return max(1, len(self.orders)) * (COLOR_COUNT if self.counterbalance else 1)
+
+    def block(self, name: str) -> Block:
+        return next(block for block in self.all_blocks if block.name == name)
+
+    def order(self, turn: int) -> tuple[str, ...]:
+        """The blocks' names, as a group's participant number `turn` (from 0) plays them."""
+        if self.orders:
+            return self.orders[turn % len(self.orders)]
+        names = [block.name for block in self.blocks] or self.phases
+        return tuple(name for name in names if name != "training")
+
+    def parts(self, turn: int) -> tuple[Part, ...]:
+        return tuple(
+            Part(block.name, (block.trials + later) // (block.breaks + 1))
+            for block in map(self.block, self.order(turn))
+            for later in range(block.breaks, -1, -1)
+        )
+
+    def trials_in(self, phase: str) -> int:
         """The trials of a phase (of one round, for training), whether or not it runs."""
-        others = {"training": self.training_trials, "transfer": self.transfer_trials}
-        return others.get(phase, self.mapping_trials)
+        return self.training_trials if phase == "training" else self.block(phase).trials
 
-    def stake_in(self, phase: Phase) -> int:
-        return {"training": 0, "transfer": self.transfer_stake}.get(phase, self.mapping_stake)
+    def stake_in(self, phase: str) -> int:
+        return 0 if phase == "training" else self.block(phase).stake
+
+    def type_counts(self, group: int) -> dict[str, int]:
+        """The trials of each type that a group gets in the test blocks."""
+        counts: Counter[str] = Counter()
+        for block in map(self.block, self.test_phases):
+            for row in block.stimuli:
+                counts[row.type or ""] += in_group(row.trials, self.groups.index(group))
+        return dict(counts)
+
+    def level_label(self, level: float) -> str:
+        """A level with its unit, such as 20% or 5 points."""
+        gap = "" if self.factor_unit in ("", "%") else " "
+        return f"{level:g}{gap}{self.factor_unit}"
+
+    def recoloring(self, turn: int) -> dict[str, str]:
+        """The colour that stands in for each one. Eight turns give each colour each role once."""
+        # The extra step after each common cycle brings every order together with every rotation.
+        cycle = lcm(max(1, len(self.orders)), COLOR_COUNT)
+        turn %= self.turns
+        steps = (turn + turn // cycle) % COLOR_COUNT if self.counterbalance else 0
+        names = self.roles.mapped + self.roles.controls
+        return dict(zip(names, names[steps:] + names[:steps], strict=True))
 
     def rotated(self, turn: int) -> Self:
-        """The design for a group's participant number `turn`, from 0.
-
-        Counterbalanced, eight turns give each colour each role once. Otherwise nothing changes.
-        """
+        """The design with its colours fixed as a group's participant number `turn` meets them."""
         if not self.counterbalance:
             return self
-        names = self.roles.mapped + self.roles.controls
-        a, b, c, d, e, f, g, h = names[turn % COLOR_COUNT :] + names[: turn % COLOR_COUNT]
+        color = self.recoloring(turn)
+        a, b, c, d, e, f, g, h = color.values()
         roles = Roles(
             both=a, ink_only=b, word_only=c, neither=d, paid_controls=(e, f), unpaid_controls=(g, h)
         )
-        return self.model_copy(update={"roles": roles})
+        blocks = tuple(block.recolored(color) for block in self.blocks)
+        return self.model_copy(update={"roles": roles, "blocks": blocks, "counterbalance": False})
+
+    def _uses(self, setting: str) -> bool:
+        return bool(getattr(self, setting) != Design.model_fields[setting].default)
+
+    @field_validator("blocks", mode="wrap")
+    @classmethod
+    def _naming_the_block(cls, given: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return validate(given)
+        except ValidationError as error:
+            name, why = mistakes(error)[0]
+            raise ValueError(f"{_place_in(given, name)}: {why}" if name else why) from None
 
     @field_validator("phases")
     @classmethod
@@ -167,9 +386,15 @@ class Design(Settings):
     @classmethod
     def _divide_evenly(cls, groups: tuple[int, ...], info: ValidationInfo) -> tuple[int, ...]:
         if len(set(groups)) < len(groups):
-            raise ValueError("a frequency is named twice")
+            raise ValueError("a group is named twice")
+        if info.data.get("blocks") != ():
+            if list(groups) != sorted(groups) or len(groups) > MOST_GROUPS:
+                raise ValueError(f"list up to {MOST_GROUPS} groups, from the lowest to the highest")
+            return groups
         trials = info.data.get("transfer_trials", 0)
         for group in groups:
+            if group > 50:
+                raise ValueError(f"at most 50% of transfer trials are EITHER trials, not {group}%")
             if trials * group % 200:
                 raise ValueError(
                     f"{group}% of {trials} transfer trials is {trials * group / 100:g}, "
@@ -206,6 +431,101 @@ class Design(Settings):
                     f"each colour needs one role, but {color.name} has {cast.count(color.name)}"
                 )
         return roles
+
+    @model_validator(mode="after")
+    def _blocks_fit_together(self) -> Self:
+        if self.orders and not self.blocks:
+            raise ValueError("orders needs blocks of your own; see lvoc study --example within")
+        if self.blocks:
+            if resized := list(filter(self._uses, SHORTHAND)):
+                raise ValueError(
+                    f"{resized[0]} resizes the paper's blocks, so leave it out beside your own"
+                )
+            _check_names(self)
+            _check_sizes(self)
+            for block in self.blocks:
+                check_block(block, self.color_names, self.groups)
+            _check_tests(self)
+        return self
+
+
+def _place_in(blocks: Any, dotted: str) -> str:
+    """A mistake's place as a person looks for it: 2.stimuli.0.pays is a block's row 1, pays."""
+    number, *rest = dotted.split(".")
+    block = blocks[int(number)] if isinstance(blocks, list | tuple) else None
+    name = block.get("name") if isinstance(block, dict) else None
+    place = [f'block "{name[:40]}"' if isinstance(name, str) else f"block {int(number) + 1}"]
+    if rest[:1] == ["stimuli"] and len(rest) > 1:
+        place.append(f"row {int(rest[1]) + 1}")
+        rest = rest[2:]
+    return ", ".join(place + rest[:1])
+
+
+def _check_names(design: Design) -> None:
+    names = [block.name for block in design.blocks]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f'two blocks have the name "{twice[0]}"')
+    for number, order in enumerate(design.orders, 1):
+        if sorted(order) != sorted(names):
+            raise ValueError(
+                f"orders: order {number} must name each block once ({', '.join(names)})"
+            )
+
+
+def _check_sizes(design: Design) -> None:
+    sizes = {
+        "rows of stimuli": (sum(len(block.stimuli) for block in design.blocks), MOST_ROWS),
+        "rewarded trials": (design.rewarded_trials, MOST_TRIALS),
+        "stretches between breaks": (len(design.parts(0)), MOST_PARTS),
+        "trial types of their own": (len(design.trial_types) - len(TRIAL_TYPES), MOST_TYPES),
+        "cues (of font, frame and position)": (len(design.cues), len(CUE_FIELDS)),
+    }
+    for cue in design.cues:
+        sizes[f"levels of {cue.name} ({', '.join(cue.levels)})"] = len(cue.levels), MOST_LEVELS
+    for what, (size, most) in sizes.items():
+        if size > most:
+            raise ValueError(f"the blocks have {size:,} {what}, and the limit is {most:,}")
+
+
+def _check_tests(design: Design) -> None:
+    if not design.test_phases:
+        raise ValueError("no block has test = true, so the analyses would have no trials")
+    for block in map(design.block, design.test_phases):
+        if design.varies_within and block.level is None:
+            raise ValueError(
+                f'block "{block.name}", level: another block has one, so each test block needs one'
+            )
+
+
+@lru_cache(maxsize=64)
+def _paper_blocks(
+    roles: Roles, groups: tuple[int, ...], lengths: tuple[int, int], stakes: tuple[int, int]
+) -> tuple[Block, ...]:
+    """The paper's Tables 2 and 3. Colour naming pays on half of each block."""
+    cn_inks, wr_inks = (roles.both, roles.ink_only), (roles.word_only, roles.neither)
+    cn_words, wr_words = (roles.both, roles.word_only), (roles.ink_only, roles.neither)
+    paid, unpaid, controls = roles.paid_controls, roles.unpaid_controls, roles.controls
+    half, tenth = lengths[0] // 2, lengths[1] // 10
+    either = [lengths[1] * group // 200 for group in groups]
+
+    def row(kind: str | None, words: Any, inks: Any, pays: str, trials: Any) -> Stimuli:
+        return Stimuli(type=kind, words=words, inks=inks, pays=pays, trials=trials)
+
+    by_ink = row(None, controls, cn_inks, "cn", half), row(None, controls, wr_inks, "wr", half)
+    by_word = row(None, cn_words, controls, "cn", half), row(None, wr_words, controls, "wr", half)
+    transfer = (
+        row("both", cn_words, cn_inks, "wr", 2 * tenth),
+        row("neither", wr_words, wr_inks, "wr", tenth),
+        row("either_color", wr_words, cn_inks, "cn", either),
+        row("either_word", cn_words, wr_inks, "cn", either),
+        row("wr_control", paid, unpaid, "wr", 2 * tenth),
+        row("cn_control", unpaid, paid, "cn", [5 * tenth - 2 * each for each in either]),
+    )
+    return (
+        Block(name="mapping_color", stake=stakes[0], stimuli=by_ink),
+        Block(name="mapping_word", stake=stakes[0], stimuli=by_word),
+        Block(name="transfer", test=True, breaks=1, stake=stakes[1], stimuli=transfer),
+    )
 
 
 PAPER = Design()

@@ -1,57 +1,307 @@
 """Which stimuli a design has, and the order in which a participant meets them."""
 
 from functools import lru_cache
-from itertools import product
-from typing import NamedTuple
+from math import isqrt, lcm
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from lvoc.task.design import COLOR_COUNT, PHASES, Design, Phase
+from lvoc.errors import InputError
+from lvoc.task.blocks import in_group
+from lvoc.task.cues import CUE_FIELDS, MOST_LEVELS
+from lvoc.task.design import COLOR_COUNT, Design
+from lvoc.task.design import TRIAL_TYPES as TRIAL_TYPES
+from lvoc.task.repeats import Limit, order_within
 from lvoc.task.scoring import NONE
 
-TRIAL_TYPES = ("both", "neither", "either_color", "either_word", "wr_control", "cn_control")
+TRAINING = 0  # its code as a phase
+PLAIN = {"cue1": NONE, "cue2": NONE, "payable": 1, "jitter_ms": 0}  # where a design has no such
+SWAPS_PER_TRIAL = 100  # to meet `max_in_a_row`; a design is accepted if a tenth of them does
+
+Places = NDArray[np.intp]
 
 
 class Schedule(NamedTuple):
     """Trials as equally shaped arrays of codes."""
 
-    phase: NDArray[np.int8]  # places in PHASES
-    trial_type: NDArray[np.int8]  # places in TRIAL_TYPES; NONE before transfer
+    phase: NDArray[np.int8]  # places in the design's phase_names
+    trial_type: NDArray[np.int8]  # places in its trial_types, or NONE
     word: NDArray[np.int8]  # NONE in training
     ink: NDArray[np.int8]
     cn_pays: NDArray[np.int8]  # 1 in training, where the ink's key is the right one
     stake: NDArray[np.int8]
+    cue1: NDArray[np.int8]  # places in the levels of its first cue, or NONE
+    cue2: NDArray[np.int8]
+    payable: NDArray[np.int8]  # 0 where even the right answer earns nothing
+    jitter_ms: NDArray[np.int16]  # added to the blank before the stimulus
 
     def take(self, places: NDArray[np.integer]) -> "Schedule":
-        return Schedule(*(column.take(places) for column in self))
+        return Schedule._make(column.take(places) for column in self)
+
+
+class Kind(NamedTuple):
+    """One row of a block's stimuli, as one group meets it."""
+
+    phase: str
+    type: str | None
+    pays: str
+    stake: int
+    chance: float
+    trials: int
+    pairs: list[tuple[str, str]]  # (word, ink)
+    looks: list[dict[str, str]]  # {cue: level}
+
+
+def kinds(design: Design, group: int, turn: int = 0) -> list[Kind]:
+    """The rows of every block that runs, in the order of play."""
+    every = _kinds(design.rotated(turn), design.groups.index(group))
+    return [kind for phase in design.order(turn) for kind in every if kind.phase == phase]
+
+
+def stimuli(design: Design, group: int | None = None, turn: int = 0) -> Schedule:
+    """Training's stimuli, then those of each row of each block, whether or not a group gets any."""
+    catalog = _catalog(design.rotated(turn))
+    place = 0 if group is None else design.groups.index(group)
+    return catalog.stimuli.take(np.arange(catalog.size) + place * catalog.size)
+
+
+def deal_places(design: Design, numbers: ArrayLike) -> tuple[Places, Places]:
+    """The group and the turn of simulated participants, who are numbered from 0."""
+    turns, places = np.divmod(np.asarray(numbers, np.intp), len(design.groups))
+    return np.take(design.groups, places), turns % design.turns
+
+
+def draw_schedules(
+    design: Design, groups: ArrayLike, turns: ArrayLike, rng: np.random.Generator
+) -> Schedule:
+    """The rewarded trials of participants with these groups and turns, a row each."""
+    catalog, turns = _catalog(design), np.asarray(turns, np.intp)
+    members = np.array([design.groups.index(group) for group in np.asarray(groups).tolist()])
+    drawn = {
+        phase: _draw_block(design, catalog, phase, members, SWAPS_PER_TRIAL, rng)
+        for phase in design.rewarded_phases
+    }
+    places = np.hstack(list(drawn.values()))
+    for turn, order in enumerate(design.orders[1:], 1):
+        rows = turns % len(design.orders) == turn
+        places[rows] = np.hstack([drawn[phase][rows] for phase in order])
+
+    fields = plain_fields(places.shape)
+    for name in varying_fields(design):
+        fields[name] = getattr(catalog.stimuli, name).take(places)
+    if design.blank_jitter_ms:
+        fields["jitter_ms"] = rng.integers(0, design.blank_jitter_ms + 1, places.shape, np.int16)
+    if design.counterbalance:
+        colors = recolorings(design)[turns % design.turns]
+        fields |= {part: np.take_along_axis(colors, fields[part], 1) for part in ("word", "ink")}
+    return Schedule(**fields)
+
+
+def draw_training(design: Design, rng: np.random.Generator) -> Schedule:
+    """One round, with each ink equally often."""
+    inks = np.arange(design.training_trials) % COLOR_COUNT
+    return _catalog(design).stimuli.take(rng.permutation(inks))
+
+
+def check_drawable(design: Design) -> None:
+    """Refuse limits on repeats that might fail to be met when somebody enrols."""
+    members, rng = np.repeat(np.arange(len(design.groups)), 8), np.random.default_rng(0)
+    for phase in design.rewarded_phases:
+        _draw_block(design, _catalog(design), phase, members, SWAPS_PER_TRIAL // 10, rng)
+
+
+def phase_trials(phase: NDArray[np.integer]) -> Places:
+    """Each trial's number within its phase, from 1, along the last axis."""
+    number = np.arange(phase.shape[-1])
+    starts = np.where(np.diff(phase, prepend=NONE) != 0, number, 0)
+    return np.asarray(number + 1 - np.maximum.accumulate(starts, axis=-1))
+
+
+def deal_keys(design: Design, rng: np.random.Generator) -> dict[str, str]:
+    """Key to colour, left to right; each hand gets two mapped and two control colours."""
+    mapped, controls = rng.permutation(design.roles.mapped), rng.permutation(design.roles.controls)
+    hands = rng.permuted(np.hstack([mapped.reshape(2, 2), controls.reshape(2, 2)]), axis=1)
+    return dict(zip(design.keys, hands.ravel().tolist(), strict=True))
+
+
+@lru_cache(maxsize=16)
+def recolorings(design: Design) -> NDArray[np.int8]:
+    """For each turn, the code of the colour that stands in for each code."""
+    names = design.color_names
+    turns = map(design.recoloring, range(design.turns))
+    return np.array([[names.index(color[name]) for name in names] for color in turns], np.int8)
+
+
+def varying_fields(design: Design) -> list[str]:
+    """The fields of a schedule that are not simply PLAIN in this design."""
+    used = dict(zip(CUE_FIELDS, design.cue_sizes, strict=True))
+    used |= {"payable": design.probabilistic, "jitter_ms": design.blank_jitter_ms}
+    return [name for name in Schedule._fields if used.get(name, True)]
+
+
+def plain_fields(shape: int | tuple[int, ...]) -> dict[str, Any]:
+    return {name: np.full(shape, value, _dtype(name)) for name, value in PLAIN.items()}
+
+
+def packed(schedule: Schedule, design: Design) -> bytes:
+    """A flat schedule as it is stored: a record for each trial, of the fields that can vary."""
+    record = _record(design)
+    return np.rec.fromarrays([getattr(schedule, name) for name in record.fields], record).tobytes()
+
+
+def unpacked(stored: bytes, design: Design) -> Schedule:
+    records = np.frombuffer(stored, _record(design))
+    fields = {name: records[name] for name in records.dtype.names or ()}
+    return Schedule(**plain_fields(len(records)) | fields)
+
+
+def _dtype(field: str) -> str:
+    return "<i2" if field == "jitter_ms" else "i1"
 
 
 @lru_cache(maxsize=64)
-def stimuli(design: Design) -> Schedule:
-    """Every stimulus of every phase, once each. The groups differ only in how often they come."""
-    code = {name: place for place, name in enumerate(design.color_names)}
-    roles = design.roles
-    cn_inks, cn_words = (roles.both, roles.ink_only), (roles.both, roles.word_only)
-    rows: list[tuple[int, ...]] = [(0, NONE, NONE, ink, 1, 0) for ink in range(COLOR_COUNT)]
+def _record(design: Design) -> Any:
+    return np.dtype([(name, _dtype(name)) for name in varying_fields(design)])
 
-    def add(phase: Phase, kind: str | None, word: str, ink: str, cn_pays: bool) -> None:
-        trial_type = NONE if kind is None else TRIAL_TYPES.index(kind)
-        stake = design.stake_in(phase)
-        rows.append((PHASES.index(phase), trial_type, code[word], code[ink], cn_pays, stake))
 
-    for mapped, control in product(roles.mapped, roles.controls):
-        add("mapping_color", None, control, mapped, mapped in cn_inks)
-        add("mapping_word", None, mapped, control, mapped in cn_words)
-    for word, ink in product(roles.mapped, roles.mapped):
-        if word != ink:
-            by_ink, by_word = ink in cn_inks, word in cn_words
-            kind = ("neither", "either_color", "either_word", "both")[by_ink + 2 * by_word]
-            add("transfer", kind, word, ink, by_ink != by_word)
-    for paid, unpaid in product(roles.paid_controls, roles.unpaid_controls):
-        add("transfer", "wr_control", paid, unpaid, False)
-        add("transfer", "cn_control", unpaid, paid, True)
-    return Schedule(*np.array(rows, np.int8).T.copy())
+def _kinds(design: Design, group_place: int) -> list[Kind]:
+    colors, cues = design.color_names, design.cues
+    return [
+        Kind(
+            block.name,
+            row.type,
+            in_group(row.pays, group_place),
+            in_group(row.stake or (block.stake,), group_place),
+            in_group(row.chance or (block.chance,), group_place),
+            in_group(row.trials, group_place),
+            row.pairs(colors),
+            row.looks(cues),
+        )
+        for block in design.all_blocks
+        for row in block.stimuli
+    ]
+
+
+class _Catalog(NamedTuple):
+    """A design compiled for drawing. A trial is a place in `stimuli`."""
+
+    stimuli: Schedule  # each group's in turn, and then all of them again as not payable
+    size: int  # the stimuli of one group
+    kinds: list[list[tuple[Kind, int]]]  # by group, with the place of each kind's first stimulus
+
+
+@lru_cache(maxsize=16)
+def _catalog(design: Design) -> _Catalog:
+    color = {name: code for code, name in enumerate(design.color_names)}
+    phases, types, cues = design.phase_names, design.trial_types, design.cues
+    training = [(TRAINING, NONE, NONE, ink, 1, 0, NONE, NONE) for ink in range(COLOR_COUNT)]
+    tables, by_group, size = [], [], 0
+    for group_place in range(len(design.groups)):
+        rows, placed = list(training), []
+        for kind in _kinds(design, group_place):
+            placed.append((kind, size * group_place + len(rows)))
+            phase, code = phases.index(kind.phase), types.index(kind.type) if kind.type else NONE
+            looks = [
+                [cue.levels.index(look[cue.name]) for cue in cues] + [NONE, NONE]
+                for look in kind.looks
+            ]
+            rows += [
+                (phase, code, color[word], color[ink], kind.pays == "cn", kind.stake, one, two)
+                for word, ink in kind.pairs
+                for one, two, *_ in looks
+            ]
+        tables.append(np.array(rows, np.int8))
+        by_group.append(placed)
+        size = len(rows)
+    columns = np.vstack(tables * 2).T.copy()
+    payable = np.repeat(np.array([1, 0], np.int8), size * len(tables))
+    every = Schedule._make([*columns, payable, np.zeros(len(payable), np.int16)])
+    return _Catalog(every, size, by_group)
+
+
+def _draw_block(
+    design: Design,
+    catalog: _Catalog,
+    phase: str,
+    members: Places,
+    swaps_per_trial: int,
+    rng: np.random.Generator,
+) -> Places:
+    """A row of trials for each of `members`, which holds their groups' places."""
+    places = np.empty((len(members), design.trials_in(phase)), np.intp)
+    unpayable = len(catalog.stimuli.ink) // 2
+    for group_place, placed in enumerate(catalog.kinds):
+        rows, filled = np.flatnonzero(members == group_place), 0
+        for kind, first in placed:
+            if kind.phase == phase and kind.trials and len(rows):
+                chosen = first + _choose(kind, len(rows), rng)
+                if kind.chance < 1:
+                    chosen = chosen + unpayable * _unlucky(kind, len(rows), rng)
+                places[rows, filled : filled + kind.trials] = chosen
+                filled += kind.trials
+    rng.permuted(places, axis=1, out=places)
+    if limits := _limits(design, catalog.stimuli, places):
+        order = order_within(limits, swaps_per_trial * max(places.shape[1], 100), rng)
+        if order is None:
+            named = ", ".join(f"{limit.setting} = {limit.most}" for limit in limits)
+            raise InputError(
+                f'block "{phase}", max_in_a_row: hardly any order of its trials keeps to {named}. '
+                "Raise a limit, or mix the block's trials more evenly"
+            )
+        places = np.take_along_axis(places, order, 1)
+    return places
+
+
+def _choose(kind: Kind, count: int, rng: np.random.Generator) -> Places:
+    """Which of its stimuli a kind's trials show. Their counts differ by one at most."""
+    pairs, looks, trial = len(kind.pairs), len(kind.looks), np.arange(kind.trials)
+    if kind.trials % (pairs * looks) == 0:
+        return trial % (pairs * looks)
+    # Cycling through shuffled lists leaves it to chance which stimuli get one more.
+    pair = _shuffled_pairs(kind, count, rng)[:, trial % pairs]
+    look = _shuffled(looks, (count,), rng)[:, (trial + trial // lcm(pairs, looks)) % looks]
+    return np.asarray(pair * looks + look)
+
+
+def _shuffled_pairs(kind: Kind, count: int, rng: np.random.Generator) -> Places:
+    """Where the words and the inks are the same colours, each round has every word and ink once."""
+    words, inks = map(set, zip(*kind.pairs, strict=True))
+    if words != inks:
+        return _shuffled(len(kind.pairs), (count,), rng)
+    colors = isqrt(len(kind.pairs)) + 1
+    label, rows = _shuffled(colors, (count,), rng), np.arange(count)[:, None, None]
+    seat = _shuffled(colors, (count, colors - 1), rng)
+    shift = 1 + _shuffled(colors - 1, (count,), rng)[:, :, None]
+    word, ink = label[rows, seat], label[rows, (seat + shift) % colors]
+    return np.asarray(word * (colors - 1) + ink - (ink > word)).reshape(count, -1)
+
+
+def _unlucky(kind: Kind, count: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """The stated share of a kind's trials is payable, rounded up or down by chance."""
+    payable = np.floor(round(kind.chance * kind.trials, 9) + rng.random((count, 1)))
+    return np.asarray(_shuffled(kind.trials, (count,), rng) >= payable)
+
+
+def _shuffled(size: int, rows: tuple[int, ...], rng: np.random.Generator) -> Places:
+    return rng.permuted(np.tile(np.arange(size), (*rows, 1)), axis=-1)
+
+
+def _limits(design: Design, every: Schedule, places: Places) -> list[Limit]:
+    limits = {setting: most for setting, most in design.max_in_a_row if most is not None}
+    if not limits:
+        return []
+    shown = every.take(places)
+    look = shown.cue1 * MOST_LEVELS + shown.cue2
+    values = {
+        "stimulus": look.astype(np.int16) * COLOR_COUNT**2 + shown.word * COLOR_COUNT + shown.ink,
+        "word": shown.word,
+        "ink": shown.ink,
+        "task": shown.cn_pays,
+        "answer": np.where(shown.cn_pays, shown.ink, shown.word),
+        "type": shown.trial_type,
+    }
+    return [Limit(setting, most, values[setting]) for setting, most in limits.items()]
 
 
 def transfer_counts(design: Design, group: int) -> dict[str, int]:
@@ -62,31 +312,10 @@ def transfer_counts(design: Design, group: int) -> dict[str, int]:
 
 
 def draw_phase(
-    design: Design, phase: Phase, group: int, count: int, rng: np.random.Generator
-) -> NDArray[np.intp]:
+    design: Design, phase: str, group: int, count: int, rng: np.random.Generator
+) -> Places:
     """`count` orders of one phase, a row each, as places in `stimuli(design)`."""
-    every = stimuli(design)
-    if phase == "transfer":
-        counts = enumerate(transfer_counts(design, group).values())
-        pools = [(every.trial_type == kind, trials) for kind, trials in counts]
-    else:
-        pools = [(every.phase == PHASES.index(phase), design.trials_in(phase))]
-    parts = []
-    for members, trials in pools:
-        # Cycling through a shuffled pool leaves it to chance which stimuli get one more.
-        pool = rng.permuted(np.tile(np.flatnonzero(members), (count, 1)), axis=1)
-        parts.append(pool[:, np.arange(trials) % pool.shape[1]])
-    return rng.permuted(np.hstack(parts), axis=1)
-
-
-def draw_schedules(design: Design, group: int, count: int, rng: np.random.Generator) -> Schedule:
-    """The rewarded trials of `count` participants with the design's own roles, a row each."""
-    orders = [draw_phase(design, phase, group, count, rng) for phase in design.rewarded_phases]
-    return stimuli(design).take(np.hstack(orders))
-
-
-def deal_keys(design: Design, rng: np.random.Generator) -> dict[str, str]:
-    """Key to colour, left to right; each hand gets two mapped and two control colours."""
-    mapped, controls = rng.permutation(design.roles.mapped), rng.permutation(design.roles.controls)
-    hands = rng.permuted(np.hstack([mapped.reshape(2, 2), controls.reshape(2, 2)]), axis=1)
-    return dict(zip(design.keys, hands.ravel().tolist(), strict=True))
+    if phase == "training":
+        return _shuffled(design.training_trials, (count,), rng) % COLOR_COUNT
+    members, catalog = np.full(count, design.groups.index(group)), _catalog(design)
+    return _draw_block(design, catalog, phase, members, SWAPS_PER_TRIAL, rng) % catalog.size

@@ -18,6 +18,8 @@ def choice_of(word: Codes, ink: Codes, response: Codes) -> Codes:
     return OTHER + (response == NONE) - (OTHER - CN) * (response == ink) - (OTHER - WR) * read
 
 
-def points_for(word: Codes, ink: Codes, cn_pays: Codes, stake: Codes, response: Codes) -> Codes:
-    """The stake if the response is the one that the paying task calls for, else 0."""
-    return stake * (response == word + (ink - word) * cn_pays)
+def points_for(
+    word: Codes, ink: Codes, cn_pays: Codes, stake: Codes, response: Codes, payable: Codes = 1
+) -> Codes:
+    """The stake if the trial is payable and the response is the paying task's, else 0."""
+    return stake * payable * (response == word + (ink - word) * cn_pays)

@@ -46,8 +46,7 @@ def design_of(trials: pd.DataFrame, design: Design | None = None) -> Design:
     likelihood, and feedback and blank are part of the reward rate.
     """
     check_design(design)
-    if design is None and "design" in trials.attrs:
-        design = _parsed(trials.attrs["design"])
+    design = design or carried_design(trials)
     if design is None:
         return design_shown(trials)
     for name, value in timings_of(trials).items():
@@ -57,6 +56,17 @@ def design_of(trials: pd.DataFrame, design: Design | None = None) -> Design:
                 f"{getattr(design, name)}; give the study that they came from, or none"
             )
     return design
+
+
+def carried_design(trials: pd.DataFrame) -> Design | None:
+    """The design in the table's attributes, or else in its design column."""
+    if "design" in trials.attrs:
+        return _parsed(trials.attrs["design"])
+    written = trials["design"].dropna().unique() if "design" in trials else ()
+    designs = {_parsed(text) for text in written if str(text).startswith("{")}
+    if len(designs) > 1:
+        raise InputError(f"the trials mix {len(designs)} designs; take one study at a time")
+    return next(iter(designs), None)
 
 
 @lru_cache(maxsize=16)

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lvoc import InputError
-from lvoc.task.design import PAPER, Design
-from lvoc.task.schedule import TRIAL_TYPES, deal_keys, draw_schedules, stimuli, transfer_counts
+from lvoc.task.design import PAPER, TRIAL_TYPES, Design
+from lvoc.task.schedule import deal_keys, draw_schedules, stimuli
 from lvoc.task.scoring import CHOICES, NONE, choice_of, points_for
 
 
 def test_transfer_stimuli_are_the_papers():
     names, found = PAPER.color_names, {}
-    for _, kind, word, ink, cn_pays, _ in zip(*stimuli(PAPER), strict=True):
+    for _, kind, word, ink, cn_pays, *_ in zip(*stimuli(PAPER), strict=True):
         if kind != NONE:
             key = (TRIAL_TYPES[kind], "cn" if cn_pays else "wr")
             found.setdefault(key, set()).add(f"{names[word]}/{names[ink]}")
@@ -28,7 +28,7 @@ def test_transfer_stimuli_are_the_papers():
 
 
 def test_transfer_counts_are_table_3():
-    assert [list(transfer_counts(PAPER, group).values()) for group in PAPER.groups] == [
+    assert [list(PAPER.type_counts(group).values()) for group in PAPER.groups] == [
         [40, 20, 0, 0, 40, 100],
         [40, 20, 20, 20, 40, 60],
         [40, 20, 50, 50, 40, 0],
@@ -37,8 +37,8 @@ def test_transfer_counts_are_table_3():
 
 @given(st.integers(0, 50), st.integers(0, 7), st.integers(0, 2**32))
 def test_every_schedule_is_balanced(group, turn, seed):
-    design = Design(groups=[group], counterbalance=True).rotated(turn)
-    shown = draw_schedules(design, group, 1, np.random.default_rng(seed))
+    design = Design(groups=[group], counterbalance=True)
+    shown = draw_schedules(design, [group], [turn], np.random.default_rng(seed))
     assert shown.ink.shape == (1, 520)
     assert (shown.ink != shown.word).all()
     assert (np.diff(shown.phase) >= 0).all()
@@ -76,7 +76,7 @@ def test_scoring():
     ("settings", "message"),
     [
         ({"transfer_trials": 30}, "groups: 50% of 30"),
-        ({"groups": [60]}, "groups.0"),
+        ({"groups": [60]}, "groups: at most 50%"),
         ({"phases": ["training"]}, "phases: the transfer phase must run"),
         ({"roles": {"both": "blue"}}, "roles: each colour needs one role, but red has 0"),
         ({"dedline_ms": 1}, "dedline_ms: there is no such name"),
