@@ -1,4 +1,4 @@
-"""Keep a table's text from being run as formulas where its CSV file is opened in a spreadsheet."""
+"""Keep a table's text as text where its CSV file is opened in a spreadsheet or in R."""
 
 import re
 
@@ -9,6 +9,11 @@ _FORMULA = r"([=+\-@\t\r])"
 INNER_FORMULA = r'([;\t\r\n])([\s"]*[=+\-@])'
 
 
+def without_nul(text: str) -> str:
+    """PostgreSQL refuses this character, and R and Excel cut a cell short at it."""
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
 def as_text_in_spreadsheets(table: pd.DataFrame) -> pd.DataFrame:
     """A leading apostrophe keeps Excel from running an ID or a reason as a formula."""
     text = table.select_dtypes(["str", "object", "category"])
@@ -16,6 +21,7 @@ def as_text_in_spreadsheets(table: pd.DataFrame) -> pd.DataFrame:
     safe = {
         column: text[column]
         .astype(object)
+        .replace("\0", without_nul("\0"), regex=True)
         .replace(starts, r"\1'\2", regex=True)
         .replace(INNER_FORMULA, r"\1'\2", regex=True)
         for column in text

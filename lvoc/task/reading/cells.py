@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from lvoc.errors import InputError
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "."})
+FOOTER = "end_of_file"  # Gorilla's last line
 _UNITS = {"group": "%", "rt_ms": "ms"}
 _TRUTHS = {"true": "1", "false": "0"}
 
@@ -28,7 +29,7 @@ class Cells:
         self.table, self.rows, self.carried = table, rows, carried
         if nested := [field.name for field in table.schema if pa.types.is_nested(field.type)]:
             raise InputError(f"the column {nested[0]} holds lists, not single values")
-        self._drop_filler()
+        self._drop_other_rows()
         if not len(self.rows):
             raise InputError("there are no trials")
 
@@ -60,13 +61,18 @@ class Cells:
         """As the trial table spells names: "WR Control" is wr_control."""
         return self.text(column, as_name, missing)
 
-    def codes(self, column: str, allowed: Sequence[str], required: bool) -> NDArray[np.int8]:
+    def codes(
+        self, column: str, allowed: Sequence[str], required: bool, advice: str = ""
+    ) -> NDArray[np.int8]:
         """Places in `allowed`, or -1 where empty."""
         names = self.names(column)
         codes = np.asarray(names.set_categories(allowed).codes, np.int8)
         self.refuse(
             (codes < 0) & (required | (names.codes >= 0)),
-            lambda at: f"{column} is {self.cell(column, at)}, not one of {', '.join(allowed)}",
+            lambda at: (
+                f"{column} is {self.cell(column, at)}, not one of {', '.join(allowed)}"
+                + (advice and f"; {advice}")
+            ),
         )
         return codes
 
@@ -96,16 +102,20 @@ class Cells:
         )
         return values.astype(np.int64)
 
-    def _drop_filler(self) -> None:
-        """Empty rows, and the header again where files were joined. Neither has an ink."""
-        suspects = np.flatnonzero(self.names("ink", MISSING | {"ink"}).isna())
-        filler = np.ones(len(suspects), bool)
-        for column in ("participant", "group", "trial", "word", "response"):
-            codes, distinct = _distinct(self.table[column].take(suspects))
-            blank = [as_name(cell) in {*MISSING, "_", column} for cell in distinct.to_pylist()]
-            filler &= np.array(blank, bool)[codes]
-        if filler.any():
-            kept = np.delete(np.arange(len(self.rows)), suspects[filler])
+    def _drop_other_rows(self) -> None:
+        """A row with no trial number, word or ink is not a trial, whatever else it holds.
+
+        Such are empty rows, instruction screens, a footer, and the header where files were joined.
+        """
+        other = np.arange(len(self.rows))
+        for column in ("ink", "word", "trial"):
+            cells = self.table[column]
+            codes, distinct = _distinct(cells if column == "ink" else cells.take(other))
+            nothing = {*MISSING, FOOTER, column}
+            blank = [as_name(cell) in nothing for cell in distinct.to_pylist()]
+            other = other[np.array(blank, bool)[codes]]
+        if len(other):
+            kept = np.delete(np.arange(len(self.rows)), other)
             self.table, self.rows = self.table.take(kept), self.rows[kept]
 
 

@@ -13,12 +13,13 @@ from pyarrow import csv as arrow_csv
 
 from lvoc.errors import InputError
 from lvoc.task.columns import COLUMNS, MINIMAL
-from lvoc.task.reading.cells import Cells, quoted
+from lvoc.task.reading.cells import FOOTER, Cells, as_name, quoted
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # likeliest first: nearly any bytes pass for the last
 DELIMITERS = ",;\t| "
 HEADER_WITHIN_ROWS, HEADER_WITHIN_BYTES = 50, 100_000
 DERIVED = ("choice", "points", "goal_consistent")  # always scored afresh
+_NUMBER = re.compile(r'[\s"]*[\d.,]+\s*%?[\s"]*$')
 
 
 class Header(NamedTuple):
@@ -27,7 +28,7 @@ class Header(NamedTuple):
     delimiter: str = ","
     row: int = 0
     end: int = 0  # in bytes
-    first_row: Sequence[str] = ()
+    sample: Sequence[Sequence[str]] = ()  # the first rows below it
 
     @property
     def complete(self) -> bool:
@@ -59,9 +60,9 @@ def find_header(text: bytes) -> Header:
         rows = [(row, reader.line_num) for row in islice(reader, HEADER_WITHIN_ROWS)]
         for number, (row, last_line) in enumerate(rows, 1):
             if (matches := len(set(map(_plain, row)) & set(MINIMAL))) > best.matches:
-                first_row = next((later for later, _ in rows[number:] if any(later)), [])
+                sample = [later for later, _ in rows[number:] if any(later)]
                 end = sum(map(len, lines[:last_line]))
-                best = Header(matches, row, delimiter, number, end, first_row)
+                best = Header(matches, row, delimiter, number, end, sample)
     return best
 
 
@@ -77,14 +78,34 @@ def cells_of_text(content: bytes, most_rows: int) -> Cells:
     places, width = known_columns(header.names), len(header.names)
     if header.end == len(text):
         raise InputError("there are no trials")
-    if len(header.first_row) == width + 1:
-        # Each row ends with a delimiter, or starts with R's row name, which has no heading.
-        width += 1
-        places = {name: at + (header.first_row[-1] != "") for name, at in places.items()}
+    whole = [row for row in header.sample if len(row) >= width]
+    if whole and len(whole[0]) == width + 1:
+        shift = _row_names(whole, places, width)
+        width, places = width + 1, {name: at + shift for name, at in places.items()}
     table, rows = _parse(text, header, width, places)
     if rows.max(initial=0) < lines and text.count(b'"', header.end) % 2:
         raise InputError("a quotation mark is never closed, and swallows the rows after it")
     return Cells(table, rows, {})
+
+
+def _row_names(rows: Sequence[Sequence[str]], places: dict[str, int], width: int) -> bool:
+    """Whether the rows' extra cell is R's row name, and not a delimiter at the end of each."""
+    rows = [row for row in rows if len(row) > width]
+
+    def misplaced(shift: int) -> int:
+        numeric = {"group": True, "trial": True, "word": False, "ink": False, "response": False}
+        cells = ((row[places[name] + shift], numeric[name]) for row in rows for name in numeric)
+        return sum(bool(_NUMBER.match(cell)) != wanted for cell, wanted in cells)
+
+    return any(row[-1] for row in rows) or misplaced(1) < misplaced(0)
+
+
+def _is_note(line: str, delimiter: str) -> bool:
+    """Whether a row of the wrong length is a comment or a footer, and not a damaged trial."""
+    cells = line.strip(DELIMITERS).split(delimiter)
+    if as_name(line.strip(DELIMITERS + '"')) in ("", FOOTER):
+        return True
+    return line.startswith("#") and not any(_NUMBER.match(cell.lstrip("#")) for cell in cells)
 
 
 def _as_utf8(content: bytes) -> bytes | None:
@@ -97,7 +118,7 @@ def _parse(text: bytes, header: Header, width: int, places: dict[str, int]) -> t
     skipped, ragged = [], []
 
     def uneven(row: Any) -> str:
-        if row.text.strip(DELIMITERS) and not row.text.startswith("#"):
+        if not _is_note(row.text, header.delimiter):
             ragged.append(row)
             return "error"
         skipped.append(row.number - 1)

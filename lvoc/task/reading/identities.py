@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lvoc.task.blocks import MOST_LEVEL
+from lvoc.task.design import Design
 from lvoc.task.reading.cells import Cells
 
 LONGEST_ID = 200
@@ -35,11 +37,17 @@ def participants(cells: Cells, slot: NDArray[np.int64]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, ids.categories).remove_unused_categories()
 
 
-def groups(cells: Cells) -> NDArray[np.int64]:
+def groups(cells: Cells, design: Design | None) -> NDArray[np.int64]:
     values = cells.numbers("group")
     if not (values > 0.5).any():
         values = np.round(100 * values, 6)  # Excel stores 20% as 0.2
-    return cells.whole("group", 0, 50, values)
+    group = cells.whole("group", 0, MOST_LEVEL if design and design.blocks else 50, values)
+    if design:
+        known = list(design.groups)
+        cells.refuse(
+            ~np.isin(group, known), lambda at: f"group is {group[at]}, but the design has {known}"
+        )
+    return group
 
 
 def refuse_two_values(

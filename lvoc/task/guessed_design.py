@@ -1,8 +1,9 @@
-"""Work out the colours and their roles from the stimuli in a trial table."""
+"""Guess how the paper's design was resized and recoloured, from a table that does not say."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import permutations
+from itertools import count, permutations
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,85 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lvoc.errors import InputError
-from lvoc.task.design import COLOR_COUNT, PAPER, PHASES, Color
+from lvoc.task.design import COLOR_COUNT, PAPER, PHASES, Color, Design
 from lvoc.task.schedule import stimuli
 from lvoc.task.table import coded
 
 # A rewarded stimulus with its rule: phase, word, ink, and whether colour naming pays.
 _SHAPE = (len(PHASES), COLOR_COUNT, COLOR_COUNT, 2)
 MOST_CASTS_TRIED = 64
+ADVICE = "give the study, if its design is not the paper's"
 
 
-def colors_shown(trials: pd.DataFrame) -> list[Color]:
+def guessed_design(
+    trials: pd.DataFrame, timings: Mapping[str, int], base: Design | None = None
+) -> Design:
+    """`base` (the paper's, with the table's colours, by default) adjusted to the rows."""
+    _refuse_other_designs(trials)
+    values: dict[str, Any] = dict(timings)
+    if len(trials):
+        groups = sorted(map(int, trials["group"].unique()))
+        values |= {"groups": groups, **_phases_shown(trials, groups), **_stakes_shown(trials)}
+    if len(trials) and "rewarded_task" in trials:
+        values["colors"] = colors = _colors_shown(trials) if base is None else base.colors
+        values |= _roles_shown(trials, [color.name for color in colors])
+    try:
+        return (base or PAPER).changed(**values)
+    except InputError as error:
+        raise InputError(f"the trials fit no design of this experiment: {error}") from None
+
+
+def _refuse_other_designs(trials: pd.DataFrame) -> None:
+    if own := [phase for phase in trials["phase"].dropna().unique() if phase not in PHASES]:
+        raise InputError(f"the paper's design has no phase {own[0]}; {ADVICE}")
+    if "payable" in trials and (trials["payable"] == 0).any():
+        raise InputError(f"some trials are not payable, as all of the paper's are; {ADVICE}")
+
+
+def _stakes_shown(trials: pd.DataFrame) -> dict[str, int]:
+    if "stake" not in trials:
+        return {}
+    stakes = trials.groupby("phase", observed=True)["stake"].max()
+    return {
+        "transfer_stake" if phase == "transfer" else "mapping_stake": int(stake)
+        for phase, stake in stakes.items()
+        if phase != "training" and stake > 0
+    }
+
+
+def _phases_shown(trials: pd.DataFrame, groups: list[int]) -> dict[str, Any]:
+    """The phases with their counts, from as much of them as anybody played."""
+    numbers = trials[["phase", "phase_trial"]].assign(
+        before=trials["trial"] - trials["phase_trial"]
+    )
+    most = numbers.groupby("phase", observed=True).max().drop("training", errors="ignore")
+    mapping = [phase for phase in ("mapping_color", "mapping_word") if phase in most.index]
+    before = int(np.max(most["before"].to_numpy(), initial=0))
+    if "transfer" in most.index:
+        played = int(most.loc["transfer", "phase_trial"])
+        if before and not mapping:  # the mapping phases ran, but their rows were left out
+            mapping = ["mapping_color", "mapping_word"][: 1 + (before % 32 == 0)]
+        length = before / len(mapping) if before else PAPER.mapping_trials
+    else:  # nobody got that far, so what was to come is taken to be the paper's
+        played = PAPER.transfer_trials
+        if before or mapping != ["mapping_word"]:
+            mapping = ["mapping_color", "mapping_word"]
+        length = before or np.max(most["phase_trial"].to_numpy(), initial=PAPER.mapping_trials)
+
+    def possible(length: int) -> bool:
+        return length % 10 == 0 and not any(length * group % 200 for group in groups)
+
+    nobody_finished = "run_state" in trials and not (trials["run_state"] == "finished").any()
+    if nobody_finished or not possible(played):
+        played = next(filter(possible, count(max(played, PAPER.transfer_trials))))
+    return {
+        "phases": ("training", *mapping, "transfer"),
+        "mapping_trials": 16 * ceil(length / 16),
+        "transfer_trials": played,
+    }
+
+
+def _colors_shown(trials: pd.DataFrame) -> list[Color]:
     """The paper's colours, with any others in the places of those that do not appear."""
     seen = {
         name for column in ("word", "ink", "response") for name in trials[column].dropna().unique()
@@ -36,7 +106,7 @@ def colors_shown(trials: pd.DataFrame) -> list[Color]:
     ]
 
 
-def roles_shown(trials: pd.DataFrame, names: Sequence[str]) -> dict[str, Any]:
+def _roles_shown(trials: pd.DataFrame, names: Sequence[str]) -> dict[str, Any]:
     """The settings `roles` and `counterbalance` that best explain which task paid."""
     rewarded = (trials["phase"] != "training").to_numpy()
     who = pd.factorize(trials["participant"])[0][rewarded]
