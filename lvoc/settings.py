@@ -1,11 +1,39 @@
 """The base of every group of settings: frozen, strict about names, and clear about mistakes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator
+from pydantic_core import ErrorDetails
 
 from lvoc.errors import InputError
+
+# By pydantic's types of error, whose own messages are written for programmers.
+_REASONS = {
+    "extra_forbidden": "there is no such name",
+    "missing": "this must be given",
+    "int_type int_parsing int_from_float int_parsing_size": "give a whole number",
+    "float_type float_parsing finite_number decimal_type decimal_parsing": "give a number",
+    "bool_type bool_parsing": "give true or false",
+    "string_type": "give a text, in quotation marks",
+    "tuple_type list_type": "give a list, in square brackets",
+    "model_type model_attributes_type dict_type": "give a table of names and values",
+    "date_type date_parsing date_from_datetime_parsing date_from_datetime_inexact": (
+        "give a date such as 2030-12-31"
+    ),
+    "literal_error": "choose from {expected}",
+    "greater_than": "give a number above {gt}",
+    "greater_than_equal": "give at least {ge}",
+    "less_than": "give a number below {lt}",
+    "less_than_equal": "give at most {le}",
+    "multiple_of": "give a multiple of {multiple_of}",
+    "decimal_max_places": "give at most {decimal_places} decimal places",
+    "string_too_short": "this needs {min_length} or more characters",
+    "string_too_long": "use at most {max_length:,} characters",
+    "string_pattern_mismatch": "this is not written in the form that its description asks for",
+    "too_short": "list at least {min_length}",
+    "too_long": "list at most {max_length:,}",
+}
 
 
 class _RaisesInputErrors(type(BaseModel)):  # type: ignore[misc]
@@ -32,14 +60,34 @@ class Settings(BaseModel, metaclass=_RaisesInputErrors):
         return self.parse(vars(self) | values)
 
 
+def written_as(form: str) -> WrapValidator:
+    """For `Annotated`: say in words what a text's pattern asks for."""
+
+    def validate(value: Any, check: Callable[[Any], Any]) -> Any:
+        try:
+            return check(value)
+        except ValidationError as error:
+            if error.errors()[0]["type"] != "string_pattern_mismatch":
+                raise
+            raise ValueError(f"give {form}") from None
+
+    return WrapValidator(validate)
+
+
 def mistakes(error: ValidationError) -> list[tuple[str, str]]:
     """The dotted name and the reason of each mistake."""
+    errors = error.errors()
+    # A list whose items are wrong is also reported as too short, which would mislead.
+    holders = {each["loc"][:end] for each in errors for end in range(len(each["loc"]))}
     return [
-        (
-            ".".join(map(str, mistake["loc"])),
-            "there is no such name"
-            if mistake["type"] == "extra_forbidden"
-            else mistake["msg"].removeprefix("Value error, "),
-        )
-        for mistake in error.errors()
+        (".".join(map(str, each["loc"])), _reason(each))
+        for each in errors
+        if each["type"] != "too_short" or each["loc"] not in holders
     ]
+
+
+def _reason(mistake: ErrorDetails) -> str:
+    for kinds, reason in _REASONS.items():
+        if mistake["type"] in kinds.split():
+            return reason.format(**mistake.get("ctx", {}))
+    return mistake["msg"].removeprefix("Value error, ")

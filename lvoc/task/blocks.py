@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from lvoc.settings import Settings
+from lvoc.settings import Settings, written_as
 from lvoc.task.cues import LOOKS, Cue, Font, Frame, Position
 
 MOST_BLOCK_TRIALS = 2000
@@ -36,7 +36,10 @@ def _not_reserved(name: str) -> str:
 
 
 Name = Annotated[
-    str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,29}$"), AfterValidator(_not_reserved)
+    str,
+    StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,29}$"),
+    written_as("up to 30 lower-case letters, digits or underscores, starting with a letter"),
+    AfterValidator(_not_reserved),
 ]
 OneOrMore = Annotated[
     tuple[Item, ...],

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from lvoc.settings import Settings, mistakes
+from lvoc.settings import Settings, mistakes, written_as
 from lvoc.task.blocks import MOST_LEVEL, Block, Name, Stimuli, check_block, cues_in, in_group
 from lvoc.task.cues import CUE_FIELDS, MOST_LEVELS, Cue
 
@@ -26,17 +26,28 @@ COLOR_COUNT = 8
 
 # These settings resize the paper's blocks, and mean nothing beside a design's own.
 SHORTHAND = ("phases", "mapping_trials", "transfer_trials", "mapping_stake", "transfer_stake")
-FILE_ONLY = ("blocks", "orders")  # too deeply nested for a form's boxes
 # A bare trial table cannot show these, so a design that uses one is written into its tables.
 EXTENSIONS = ("blocks", "orders", "factor", "factor_unit", "blank_jitter_ms", "max_in_a_row")
 MOST_TRIALS, MOST_ROWS, MOST_PARTS, MOST_TYPES, MOST_GROUPS = 6000, 200, 60, 30, 12
 
-ColorName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z_]{1,19}$")]
-Hex = Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$", to_lower=True)]
+ColorName = Annotated[
+    str,
+    StringConstraints(pattern=r"^[a-z][a-z_]{1,19}$"),
+    written_as("2 to 20 lower-case letters or underscores"),
+]
+Hex = Annotated[
+    str,
+    StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$", to_lower=True),
+    written_as("a colour such as #ff9300"),
+]
 _KEY_CODE = (
     r"^(Key[A-Z]|Digit[0-9]|Numpad[0-9]|Semicolon|Quote|Comma|Period|Slash|Bracket(Left|Right))$"
 )
-KeyCode = Annotated[str, StringConstraints(pattern=_KEY_CODE)]
+KeyCode = Annotated[
+    str,
+    StringConstraints(pattern=_KEY_CODE),
+    written_as("a key position such as KeyA, Digit1 or Semicolon"),
+]
 
 
 class Color(Settings):
@@ -148,12 +159,12 @@ class Design(Settings):
         description="Each group's level of the factor. In the paper's design, that is the "
         "percentage of transfer trials that are EITHER trials, from 0 to 50.",
     )
-    factor: str = Field(
+    factor: Annotated[str, written_as("a few plain words, up to 40 characters")] = Field(
         "EITHER frequency",
         pattern=r"^\w[\w '(),./-]{0,39}$",
         description="The name of what is varied between groups or blocks, for reports and figures.",
     )
-    factor_unit: str = Field(
+    factor_unit: Annotated[str, written_as("% or a word of up to 20 letters")] = Field(
         "%", pattern=r"^(%|\w[\w /]{0,19})?$", description="The factor's unit, if it has one."
     )
     mapping_stake: int = Field(5, ge=1, le=100, description="Points for a paid mapping trial.")
@@ -180,7 +191,7 @@ class Design(Settings):
         description="Eight key positions (KeyboardEvent.code), the left hand's four first.",
     )
     background: Hex = Field("#14161a", description="The colour behind the stimulus.")
-    font: str = Field(
+    font: Annotated[str, written_as("names of fonts, with commas and no quotation marks")] = Field(
         "Arial, Helvetica, sans-serif",
         pattern=r"^[\w ,-]{1,100}$",
         description="The stimulus's font families, as in CSS.",

@@ -6,7 +6,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lvoc.errors import InputError
-from lvoc_app.studies.file import LARGEST_FILE, load_study, study_toml
+from lvoc.task.examples import EXAMPLES
+from lvoc_app.studies.file import LARGEST_FILE, example_toml, load_study, study_toml
 from lvoc_app.studies.form import parse_typed, typed_values
 from lvoc_app.studies.form_fields import all_settings
 from lvoc_app.studies.spec import StudySpec
@@ -37,13 +38,27 @@ def test_any_study_survives_its_file_and_its_form(text):
     assert parse_typed(typed_values(spec)) == spec
 
 
-def test_the_file_explains_every_setting_and_an_empty_one_is_the_papers():
+def test_the_file_explains_every_setting():
     text = study_toml(StudySpec())
     comments = " ".join(re.findall(r"^# (.*)", text, re.MULTILINE))
     for setting in all_settings():
-        assert re.search(rf"^(# )?{setting.key} = ", text, re.MULTILINE)
+        if setting.name == "design.orders":  # it needs blocks of one's own
+            continue
+        if setting.shape != "rows":
+            assert re.search(rf"^(# )?{setting.key} = ", text, re.MULTILINE)
         assert setting.field.description in comments
-    assert loaded(text) == loaded("") == StudySpec()
+    assert loaded(text) == StudySpec()
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_with_questionnaires_survives_its_file_and_its_form(name):
+    probe = example_toml(name).replace(
+        '# [[questionnaires]]\n# preset = "strategy"', '[[questionnaires]]\npreset = "strategy"'
+    )
+    spec = loaded(probe)
+    assert spec.design == EXAMPLES[name].design and len(spec.questionnaires) == 1
+    assert loaded(study_toml(spec)) == spec
+    assert parse_typed(typed_values(spec)) == spec
 
 
 def test_a_file_saved_on_windows_reads_the_same():
@@ -58,6 +73,11 @@ def test_a_file_saved_on_windows_reads_the_same():
         (b"[design]\ndeadline = 1", "design.deadline: there is no such name"),
         (b"[payment]\nbonus_per_point = -1", "payment.bonus_per_point: give an amount above 0"),
         (b"[payment]\nfee = 1.005", "payment.fee: .* 2 decimal places"),
+        (b"", "is empty"),
+        (b"\xef\xbb\xbf# only a comment\r\n", "is empty"),
+        (b"[design]\nbackground = 'grey'", "design.background: give a colour such as #ff9300"),
+        (b"[design]\nblank_ms = 0.5", "design.blank_ms: give a whole number"),
+        (b"[design.max_in_a_row]\ntype = 1", 'block "transfer", max_in_a_row: .* type = 1'),
         (b"\n\ntitle = Mine", "not valid TOML.*line 3"),
         ('title = "É"'.encode("cp1252"), "Save it as UTF-8"),
         ('title = "É"'.encode("utf-16"), "Save it as UTF-8"),
