@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lvoc.errors import InputError
 from lvoc.files import written_whole
 from lvoc.fitting.columns import STATUSES
 from lvoc.fitting.priors import FIT_MODELS
@@ -13,11 +12,12 @@ from lvoc_app.cli.display import progress_display
 from lvoc_app.cli.options import (
     INPUT_FILE,
     cluster_option,
-    output_table_option,
+    output_table,
     seed_option,
     study_option,
     workers_option,
 )
+from lvoc_app.cli.outputs import FITS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ _HEADINGS = {
 @seed_option
 @workers_option
 @cluster_option
-@output_table_option
+@output_table(FITS)
 def command(
     trials: Path,
     models: tuple[str, ...],
@@ -72,8 +72,6 @@ def command(
     row for each participant and model, with scores, estimates and their 90% intervals, as CSV
     or (if its name ends in .parquet) Parquet. Read the status and note before the estimates.
     """
-    if output.exists() and output.samefile(trials):
-        raise InputError("the fits would replace the trials; give another output file")
     with progress_display("Reading the trials") as progress, written_whole(output) as scratch:
         from lvoc.fitting.files import write_fits
         from lvoc.fitting.participants import fit
