@@ -135,9 +135,9 @@ def test_the_archive_follows_psych_ds_without_clock_times_or_free_text(people, l
         assert {member.date_time[0] for member in archive.infolist()} == {1980}
 
 
-def test_r_reads_the_tables_as_they_are(people, lvoc_export):
+def test_r_reads_the_tables_as_they_are(people, lvoc_export, missing):
     if not shutil.which("Rscript"):
-        pytest.skip("R is not installed")
+        missing("R is not installed; add it with: apt-get install r-base-core")
     paths = [lvoc_export(f"{name}.csv", "--table", name).path for name in TABLES]
     script = "for (f in commandArgs(TRUE)) {t <- read.csv(f); cat(names(t)[1], dim(t), '\\n')}"
     run = ["env", "LC_ALL=C.UTF-8", "Rscript", "-e", script, *paths]
