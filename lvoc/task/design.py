@@ -315,7 +315,7 @@ class Design(Settings):
         return max(1, len(self.orders)) * (COLOR_COUNT if self.counterbalance else 1)
 
     def block(self, name: str) -> Block:
-        return next(block for block in self.all_blocks if block.name == name)
+        return {block.name: block for block in self.all_blocks}[name]
 
     def order(self, turn: int) -> tuple[str, ...]:
         """The blocks' names, as a group's participant number `turn` (from 0) plays them."""

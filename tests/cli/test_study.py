@@ -1,6 +1,8 @@
 from click.testing import CliRunner
 
+from lvoc.task.examples import EXAMPLES
 from lvoc_app.cli.main import main
+from lvoc_app.studies.file import example_study
 from lvoc_app.studies.spec import StudySpec
 
 
@@ -27,3 +29,13 @@ def test_every_mistake_is_named(tmp_path):
     result = lvoc_study(file)
     assert result.exit_code == 1
     assert "design.mapping_trials: " in result.output and "plan.alpha: " in result.output
+
+
+def test_each_example_is_written_and_checks_out(tmp_path):
+    for name in EXAMPLES:
+        assert name in lvoc_study("--help").output
+        assert lvoc_study("--example", name, "-o", tmp_path / name).exit_code == 0
+        assert example_study(name).fingerprint in lvoc_study(tmp_path / name).output
+    assert "frame (none, box, oval, underline)" in lvoc_study(tmp_path / "cued").output
+    assert "5 points, 10 points, 20 points" in lvoc_study(tmp_path / "stakes").output
+    assert "choose from paper, stakes" in lvoc_study("--example", "cude").output

@@ -1,5 +1,6 @@
 import re
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -128,3 +129,47 @@ def test_valid_utf8_is_never_taken_for_another_encoding(tmp_path, encoding):
     text = "participant,group,trial,word,ink,response,rt_ms\n" + rows
     (tmp_path / "trials.csv").write_text(text, encoding)
     assert lvoc.read_trials(tmp_path / "trials.csv")["participant"][0] == "Œ€"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "007,20,,,,,",
+        "007,20,,,,space,5120",
+        "007,NULL,NULL,NULL,NULL,NULL,NULL",
+        "END OF FILE",
+        '"END OF FILE",,,,,,',
+        "# collected in 2024, by the lab",
+    ],
+)
+def test_a_row_that_is_no_trial_is_skipped_wherever_it_is(row, text, read):
+    header, *rows = text.splitlines()
+    pd.testing.assert_frame_equal(read("\n".join([header, row, *rows, row])), read(text))
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("#1,20,322,green,red,green", "row 8 has 6 cells"),
+        ("#1", "row 8 has 1 cells"),
+        ("007,20,323,,,,", "row 8: ink is empty"),
+    ],
+)
+def test_a_damaged_trial_is_never_taken_for_a_comment(row, message, text, read):
+    with pytest.raises(lvoc.InputError, match=message):
+        read(text + row)
+
+
+@pytest.mark.parametrize("rows", [slice(2, 3), slice(2, None)])
+def test_rs_row_names_are_found_when_the_first_row_is_a_time_out(rows, text, read):
+    header, *lines = text.splitlines()
+    numbered = [f'"{number}",{line}' for number, line in enumerate(lines[rows], 1)]
+    expected = read("\n".join([header, *lines[rows]]))
+    pd.testing.assert_frame_equal(read("\n".join([header, *numbered])), expected)
+    ended = [f"{line}," for line in lines[rows]]
+    pd.testing.assert_frame_equal(read("\n".join([header, *ended])), expected)
+
+
+def test_seconds_in_one_phase_are_refused(text, read):
+    with pytest.raises(lvoc.InputError, match="007's median is 1 in transfer, so these are sec"):
+        read(text.replace("1002.25", "1.00225"))
