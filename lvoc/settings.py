@@ -1,12 +1,17 @@
 """The base of every group of settings: frozen, strict about names, and clear about mistakes."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator
 from pydantic_core import ErrorDetails
 
 from lvoc.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
 
 # By pydantic's types of error, whose own messages are written for programmers.
 _REASONS = {
@@ -36,11 +41,11 @@ _REASONS = {
 }
 
 
-class _RaisesInputErrors(type(BaseModel)):  # type: ignore[misc]
+class _RaisesInputErrors(ModelMetaclass):
     """Not an `__init__`: pydantic would call that for inner settings, and lose their place."""
 
     def __call__(cls, **values: Any) -> Any:
-        return cls.parse(values)
+        return cast("type[Settings]", cls).parse(values)
 
 
 class Settings(BaseModel, metaclass=_RaisesInputErrors):

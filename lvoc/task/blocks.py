@@ -187,8 +187,8 @@ def _mistake_in(row: Stimuli, test: bool, colors: Sequence[str], groups: int) ->
 
 def _check_overlaps(block: Block, colors: Sequence[str]) -> None:
     """Rows with the very same stimuli are a mixture. Rows that share only some are a slip."""
-    shown = [
-        (set(row.pairs(colors)), *(set(row.levels_of(cue)) for cue in LOOKS))
+    shown: list[list[set[Any]]] = [
+        [set(row.pairs(colors)), *(set(row.levels_of(cue)) for cue in LOOKS)]
         for row in block.stimuli
     ]
     for later, parts in enumerate(shown):

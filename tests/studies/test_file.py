@@ -1,5 +1,6 @@
 import re
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given
@@ -88,3 +89,9 @@ def test_a_file_saved_on_windows_reads_the_same():
 def test_a_mistake_is_refused_with_its_cause(content, message):
     with pytest.raises(InputError, match=message):
         load_study(BytesIO(content))
+
+
+def test_every_design_in_the_manual_is_valid():
+    page = (Path(__file__).parents[2] / "docs" / "designs.md").read_text(encoding="utf-8")
+    designs = {loaded(text).design for text in re.findall(r"```toml\n(.*?)```", page, re.DOTALL)}
+    assert len(designs - {StudySpec().design}) == page.count("```toml") > 0

@@ -66,7 +66,8 @@ def example_toml(name: str) -> str:
 def study_toml(spec: StudySpec) -> str:
     """Every setting with its meaning; one that is unset is commented out."""
     unused = [f"design.{key}" for key in (SHORTHAND if spec.design.blocks else ["orders"])]
-    paragraphs, last = [_HEAD], []
+    paragraphs = [_HEAD]
+    last: list[str] = []
     for section in sections():
         if section.name:
             paragraphs.append(f"\n[{section.name}]\n{_comment(section.description)}")
@@ -131,7 +132,7 @@ def _legend(setting: Setting, indent: str) -> Iterator[str]:
 
 
 def _meaning(setting: Setting) -> str:
-    choices = setting.choices and f"Choose from {', '.join(setting.choices)}."
+    choices = f"Choose from {', '.join(setting.choices)}." if setting.choices else ""
     return " ".join(filter(None, [setting.field.description, setting.limits, choices]))
 
 

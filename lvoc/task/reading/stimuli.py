@@ -81,7 +81,8 @@ def in_design(
         return known.places(group_place[rows], phase, *colors, *(cue[rows] for cue in cues))
 
     def pays_as_said(places: NDArray[np.int32]) -> NDArray[np.bool_]:
-        return (places != NONE) & ((task == NONE) | (known.every.cn_pays[places] != (task == WR)))
+        agrees = (task == NONE) | (known.every.cn_pays[places] != (task == WR))
+        return np.asarray((places != NONE) & agrees)
 
     def misfits(rotation: int) -> NDArray[np.intp]:
         wrong = ~pays_as_said(candidates(rotation, phase)).any(axis=0)
@@ -112,7 +113,7 @@ def in_design(
     cells.refuse(places[0] == NONE, outside)
     fits = pays_as_said(places)
     cells.refuse(
-        ~fits.any(axis=0),
+        ~np.asarray(fits.any(axis=0)),
         lambda at: f"rewarded_task is {CHOICES[task[at]]}, which does not pay for {name(at)}",
     )
     kind = _types_given(cells, design)
