@@ -48,7 +48,6 @@ OneOrMore = Annotated[
 ]
 Stake = Annotated[int, Field(ge=1, le=100)]
 Chance = Annotated[float, Field(ge=0, le=1)]
-BY_GROUP = ("pays", "trials", "stake", "chance")
 
 
 class Stimuli(Settings):
@@ -148,54 +147,3 @@ def cues_in(blocks: Sequence[Block]) -> tuple[Cue, ...]:
             shown = {level for row in rows for level in row.levels_of(name)}
             cues.append(Cue(name, tuple(level for level in levels if level in shown)))
     return tuple(cues)
-
-
-def check_block(block: Block, colors: Sequence[str], groups: Sequence[int]) -> None:
-    """Raise a ValueError that names the row, unless the block suits these colours and groups."""
-    for number, row in enumerate(block.stimuli, 1):
-        if mistake := _mistake_in(row, block.test, colors, len(groups)):
-            raise ValueError(f'block "{block.name}", row {number}, {mistake}')
-    lengths = [
-        sum(in_group(row.trials, place) for row in block.stimuli) for place in range(len(groups))
-    ]
-    where = f'block "{block.name}"'
-    if len(set(lengths)) > 1:
-        each = ", ".join(f"{n} in group {group}" for n, group in zip(lengths, groups, strict=True))
-        raise ValueError(f"{where}, trials: every group needs the same total, but there are {each}")
-    if not 1 <= block.trials <= MOST_BLOCK_TRIALS:
-        raise ValueError(
-            f"{where}, trials: a block has from 1 to {MOST_BLOCK_TRIALS:,}, not {block.trials:,}"
-        )
-    if block.breaks >= block.trials:
-        raise ValueError(f"{where}, breaks: {block.trials} trials cannot hold {block.breaks}")
-    _check_overlaps(block, colors)
-
-
-def _mistake_in(row: Stimuli, test: bool, colors: Sequence[str], groups: int) -> str | None:
-    for setting in ("words", "inks"):
-        if unknown := [name for name in getattr(row, setting) if name not in colors]:
-            return f"{setting}: {unknown[0][:40]!r} is not one of the colours {', '.join(colors)}"
-    for setting in BY_GROUP:
-        if (given := len(getattr(row, setting))) not in (0, 1, groups):
-            return f"{setting}: give one value, or one for each group ({groups}), not {given}"
-    if not row.pairs(colors):
-        return "inks: a word is never shown in its own ink, which leaves this row no stimulus"
-    if test and row.type is None:
-        return "type: every row of a test block needs a trial type"
-    return None
-
-
-def _check_overlaps(block: Block, colors: Sequence[str]) -> None:
-    """Rows with the very same stimuli are a mixture. Rows that share only some are a slip."""
-    shown: list[list[set[Any]]] = [
-        [set(row.pairs(colors)), *(set(row.levels_of(cue)) for cue in LOOKS)]
-        for row in block.stimuli
-    ]
-    for later, parts in enumerate(shown):
-        for earlier, others in enumerate(shown[:later]):
-            if parts != others and all(a & b for a, b in zip(parts, others, strict=True)):
-                word, ink = min(parts[0] & others[0])
-                raise ValueError(
-                    f'block "{block.name}": rows {earlier + 1} and {later + 1} both have '
-                    f"{word.upper()} in {ink}. Two rows must share all of their stimuli or none"
-                )

@@ -15,40 +15,66 @@ class Column(NamedTuple):
 
 
 CORE = (
-    Column("participant", "category", "The run's anonymous ID."),
+    Column("participant", "category", "The anonymous ID of one person's run through the study."),
     Column(
         "kind",
         "category",
-        "live or pilot (a person), agent (a simulated player on the server), "
-        "simulated (from the engine), or imported (from a file that does not say).",
+        "Who played: live or pilot (a person), agent (a simulated player on the server), "
+        "simulated (a simulation without the server), or imported (the file did not say).",
     ),
-    Column("group", "int64", "EITHER frequency, as a percentage of transfer trials."),
-    Column("phase", "category", "training, mapping_color, mapping_word or transfer."),
-    Column("trial", "int64", "From 1 across the rewarded phases; training counts apart."),
-    Column("phase_trial", "int64", "From 1 within the phase; it runs on through training rounds."),
+    Column(
+        "group",
+        "int64",
+        "The participant's group, as the level of what the design varies. In the paper's design "
+        "it is the percentage of transfer trials that are EITHER trials.",
+    ),
+    Column(
+        "phase",
+        "category",
+        "training, or the name of one of the design's blocks. The paper's are mapping_color, "
+        "mapping_word and transfer.",
+    ),
+    Column(
+        "trial",
+        "int64",
+        "The trial's number, from 1 through all rewarded phases. Training is numbered separately.",
+    ),
+    Column(
+        "phase_trial",
+        "int64",
+        "The trial's number within its phase, from 1. It runs on through repeats of the training.",
+    ),
     Column(
         "trial_type",
         "category",
-        "both, neither, either_color, either_word, wr_control or cn_control; "
-        "empty before transfer.",
+        "The design's name for this kind of trial, if it has one. The paper's transfer phase has "
+        "both, neither, either_color, either_word, wr_control and cn_control.",
     ),
     Column("word", "category", "The colour that the word names; empty in training."),
-    Column("ink", "category", "The colour of the ink."),
+    Column("ink", "category", "The colour that the word is printed in."),
     Column(
         "rewarded_task",
         "category",
         "The task that pays: cn (colour naming) or wr (word reading); empty in training.",
     ),
     Column("stake", "int64", "The points on offer."),
-    Column("response", "category", "The colour of the key pressed; empty on a time-out."),
-    Column("rt_ms", "float64", "Milliseconds from onset to the key; empty on a time-out."),
-    Column("choice", "category", "cn (the ink's key), wr (the word's), other or timeout."),
+    Column("response", "category", "The colour of the key pressed; empty if time ran out."),
+    Column(
+        "rt_ms",
+        "float64",
+        "The response time in milliseconds, from the stimulus to the key; empty if time ran out.",
+    ),
+    Column(
+        "choice",
+        "category",
+        "What was done: cn (the ink's key), wr (the word's key), other (any other key) or timeout.",
+    ),
     Column("points", "int64", "The points earned."),
     Column(
         "goal_consistent",
         "Int64",
-        "1 if the choice is the task that pays, 0 if it is the other task; "
-        "empty for other keys, time-outs and training.",
+        "1 if the choice is the task that pays, and 0 if it is the other task, which counts as an "
+        "error. It is empty for other keys, time-outs and training.",
     ),
 )
 
@@ -57,9 +83,17 @@ DESIGNED = (
     Column("font", "category", "The stimulus's lettering; empty in training."),
     Column("frame", "category", "What was drawn around the word; empty in training."),
     Column("position", "category", "Where on the screen the word was; empty in training."),
-    Column("payable", "int64", "0 if chance had it that even the right answer earned nothing."),
+    Column(
+        "payable",
+        "int64",
+        "1 if the right answer paid on this trial, and 0 if by chance it did not.",
+    ),
     Column("jitter_ms", "int64", "The random time added to the blank before the stimulus."),
-    Column("level", "int64", "The factor's level: the block's if it has one, or else the group."),
+    Column(
+        "level",
+        "int64",
+        "The block's level of what the design varies, or the group if the block has none.",
+    ),
     Column(
         "design",
         "category",
@@ -90,7 +124,7 @@ EXPORT = (
         "Empty if included; rule (left out by the study's plan), manual (left out by a "
         "researcher), or restored (kept by a researcher against the plan).",
     ),
-    Column("block", "int64", "From 1: a stretch of trials between two breaks."),
+    Column("block", "int64", "The number of the stretch of trials between two breaks, from 1."),
     Column("key", "category", "The key's position (KeyboardEvent.code); empty on a time-out."),
     Column(
         "reshown",

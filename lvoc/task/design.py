@@ -16,8 +16,9 @@ from pydantic import (
 )
 
 from lvoc.settings import Settings, mistakes, written_as
-from lvoc.task.blocks import MOST_LEVEL, Block, Name, Stimuli, check_block, cues_in, in_group
-from lvoc.task.cues import CUE_FIELDS, MOST_LEVELS, Cue
+from lvoc.task.block_checks import check_blocks, place_in
+from lvoc.task.blocks import MOST_LEVEL, Block, Name, Stimuli, cues_in, in_group
+from lvoc.task.cues import Cue
 
 Phase = Literal["training", "mapping_color", "mapping_word", "transfer"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
@@ -28,7 +29,7 @@ COLOR_COUNT = 8
 SHORTHAND = ("phases", "mapping_trials", "transfer_trials", "mapping_stake", "transfer_stake")
 # A bare trial table cannot show these, so a design that uses one is written into its tables.
 EXTENSIONS = ("blocks", "orders", "factor", "factor_unit", "blank_jitter_ms", "max_in_a_row")
-MOST_TRIALS, MOST_ROWS, MOST_PARTS, MOST_TYPES, MOST_GROUPS = 6000, 200, 60, 30, 12
+MOST_GROUPS = 12  # of a design with its own blocks
 
 ColorName = Annotated[
     str,
@@ -382,7 +383,7 @@ class Design(Settings):
             return validate(given)
         except ValidationError as error:
             name, why = mistakes(error)[0]
-            raise ValueError(f"{_place_in(given, name)}: {why}" if name else why) from None
+            raise ValueError(f"{place_in(given, name)}: {why}" if name else why) from None
 
     @field_validator("phases")
     @classmethod
@@ -452,60 +453,8 @@ class Design(Settings):
                 raise ValueError(
                     f"{resized[0]} resizes the paper's blocks, so leave it out beside your own"
                 )
-            _check_names(self)
-            _check_sizes(self)
-            for block in self.blocks:
-                check_block(block, self.color_names, self.groups)
-            _check_tests(self)
+            check_blocks(self)
         return self
-
-
-def _place_in(blocks: Any, dotted: str) -> str:
-    """A mistake's place as a person looks for it: 2.stimuli.0.pays is a block's row 1, pays."""
-    number, *rest = dotted.split(".")
-    block = blocks[int(number)] if isinstance(blocks, list | tuple) else None
-    name = block.get("name") if isinstance(block, dict) else None
-    place = [f'block "{name[:40]}"' if isinstance(name, str) else f"block {int(number) + 1}"]
-    if rest[:1] == ["stimuli"] and len(rest) > 1:
-        place.append(f"row {int(rest[1]) + 1}")
-        rest = rest[2:]
-    return ", ".join(place + rest[:1])
-
-
-def _check_names(design: Design) -> None:
-    names = [block.name for block in design.blocks]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise ValueError(f'two blocks have the name "{twice[0]}"')
-    for number, order in enumerate(design.orders, 1):
-        if sorted(order) != sorted(names):
-            raise ValueError(
-                f"orders: order {number} must name each block once ({', '.join(names)})"
-            )
-
-
-def _check_sizes(design: Design) -> None:
-    sizes = {
-        "rows of stimuli": (sum(len(block.stimuli) for block in design.blocks), MOST_ROWS),
-        "rewarded trials": (design.rewarded_trials, MOST_TRIALS),
-        "stretches between breaks": (len(design.parts(0)), MOST_PARTS),
-        "trial types of their own": (len(design.trial_types) - len(TRIAL_TYPES), MOST_TYPES),
-        "cues (of font, frame and position)": (len(design.cues), len(CUE_FIELDS)),
-    }
-    for cue in design.cues:
-        sizes[f"levels of {cue.name} ({', '.join(cue.levels)})"] = len(cue.levels), MOST_LEVELS
-    for what, (size, most) in sizes.items():
-        if size > most:
-            raise ValueError(f"the blocks have {size:,} {what}, and the limit is {most:,}")
-
-
-def _check_tests(design: Design) -> None:
-    if not design.test_phases:
-        raise ValueError("no block has test = true, so the analyses would have no trials")
-    for block in map(design.block, design.test_phases):
-        if design.varies_within and block.level is None:
-            raise ValueError(
-                f'block "{block.name}", level: another block has one, so each test block needs one'
-            )
 
 
 @lru_cache(maxsize=64)

@@ -69,7 +69,11 @@ def find_header(text: bytes) -> Header:
 def cells_of_text(content: bytes, most_rows: int) -> Cells:
     text = _as_utf8(content)
     if text is None or b"\0" in text:
-        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
+        line = text and text.count(b"\n", 0, text.index(b"\0")) + 1
+        where = f" (line {line} has a NUL character)" if line else ""
+        raise InputError(
+            f"is not text in UTF-8, UTF-16 or Windows-1252{where}; save it as CSV UTF-8"
+        )
     if not text or text.isspace():
         raise InputError("is empty")
     if (lines := text.count(b"\n") or text.count(b"\r")) > most_rows:
