@@ -1,4 +1,4 @@
-// Copy and print buttons, one submission for a double click, and links into folded sections.
+// Copy, print and tick-all controls, one submission for a double click, and links into folds.
 
 const SETTLE_MS = 2000;
 
@@ -17,10 +17,18 @@ async function copy(button) {
   setTimeout(() => button.textContent = "Copy", SETTLE_MS);
 }
 
+/** @param {HTMLInputElement} source */
+function tickAll(source) {
+  for (const box of source.closest("table")?.querySelectorAll("input") ?? []) {
+    box.checked = source.checked;
+  }
+}
+
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof HTMLElement)) return;
   if ("copy" in target.dataset) copy(target);
   if ("print" in target.dataset) print();
+  if ("tickAll" in target.dataset) tickAll(/** @type {HTMLInputElement} */ (target));
 });
 
 document.addEventListener("submit", (event) => {

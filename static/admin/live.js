@@ -1,6 +1,8 @@
 // Keeps parts of a page current. An element with an id and `data-live` is replaced by the element
 // of the same id at the address in `data-live` (or on this page), until that lacks the attribute.
 
+import { ask, hasTyping, pageOf, reload } from "./session.js";
+
 const INTERVAL_MS = 3000;
 const FOCUSABLE = "a[href], button, summary, input, select, textarea, [tabindex]";
 
@@ -11,17 +13,6 @@ const announcement = /** @type {HTMLElement} */ (document.getElementById("announ
 const sent = new WeakMap();
 let paused = false;
 let unreachable = false;
-
-/** @param {string} address */
-async function ask(address) {
-  const response = await fetch(address, { headers: { "X-Poll": "1" } });
-  // Signed out, perhaps for a participant to sit down here; or the run shown has been erased.
-  if (response.status === 401 || (response.status === 404 && address === location.href)) {
-    document.body.hidden = true;
-    location.replace(location.href.split("#")[0]);
-  }
-  return response;
-}
 
 /** A form's token differs each second, which is no reason to replace the button under a click.
  * @param {Element} part */
@@ -39,7 +30,8 @@ function replace(old, fresh) {
   const html = markupOf(fresh);
   const selection = getSelection();
   const selected = selection?.type === "Range" && old.contains(selection.anchorNode);
-  if (selected || html === (sent.get(old) ?? markupOf(old))) return;
+  const inUse = selected || old.querySelector("form[data-typed]");
+  if (inUse || html === (sent.get(old) ?? markupOf(old))) return;
   const focused = old.contains(document.activeElement) ? document.activeElement : null;
   const opened = [...old.querySelectorAll("details")].map((details) => details.open);
   old.replaceWith(fresh);
@@ -55,8 +47,14 @@ function replace(old, fresh) {
 /** @param {string} address @param {Element[]} parts */
 async function refresh(address, parts) {
   const response = await ask(address);
+  const isThisPage = address === location.href;
+  if (isThisPage && response.status === 404) return reload(); // the run has been erased
   if (!response.ok) throw new Error(`The server answered ${response.status}`);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = await pageOf(response);
+  // The first live run turns a page from pilot runs to live ones, labels and search included.
+  if (isThisPage && page.body.dataset.kind !== document.body.dataset.kind) {
+    return hasTyping() ? undefined : reload();
+  }
   for (const part of parts) {
     const fresh = page.getElementById(part.id);
     if (fresh) replace(part, fresh);
@@ -84,15 +82,9 @@ async function poll() {
   setTimeout(poll, INTERVAL_MS);
 }
 
-function checkSession() {
-  if (!document.hidden) ask(document.body.dataset.session ?? "").catch(() => {});
-}
-
 pause.hidden = !document.querySelector("[data-live]");
 pause.addEventListener("click", () => {
   paused = !paused;
   pause.textContent = paused ? "Resume updates" : "Pause updates";
 });
-document.addEventListener("visibilitychange", checkSession);
-addEventListener("focus", checkSession);
 setTimeout(poll, INTERVAL_MS);

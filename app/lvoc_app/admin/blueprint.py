@@ -26,6 +26,15 @@ def is_poll() -> bool:
     return "X-Poll" in request.headers
 
 
+def has_token() -> bool:
+    """Whether the form that was sent came from a page that this browser was given."""
+    try:
+        validate_csrf(request.form.get("csrf_token"))
+    except ValidationError:
+        return False
+    return True
+
+
 @contextmanager
 def refusal_shown() -> Iterator[None]:
     """Show a refused action's reason on the next page. Put it outside the transaction."""
@@ -39,22 +48,26 @@ def refusal_shown() -> Iterator[None]:
 
 @blueprint.before_request
 def _guard() -> ResponseReturnValue | None:
-    if request.endpoint != "admin.sign_in" and not current_user.is_authenticated:
-        if is_poll():
-            return "", 401
+    signed_in = current_user.is_authenticated
+    confirmed = request.method in ("GET", "HEAD", "OPTIONS") or has_token()
+    if request.endpoint == "admin.sign_in" or (signed_in and confirmed):
+        return None
+    if is_poll() and not signed_in:
+        return "", 401
+    # Only a form of our own is offered again: another site's could ask for anything.
+    ours = confirmed or request.headers.get("Sec-Fetch-Site") == "same-origin"
+    typed = [pair for pair in request.form.items(multi=True) if pair[0] != "csrf_token"]
+    if ours and typed and not request.files:
+        return render_template("admin/unsent.html", typed=typed), 403
+    if not signed_in:
         wanted = request.full_path.rstrip("?") if request.method == "GET" else None
         return redirect(url_for("admin.sign_in", next=wanted), 303)
-    if request.method not in ("GET", "HEAD", "OPTIONS"):
-        try:
-            validate_csrf(request.form.get("csrf_token"))
-        except ValidationError:
-            raise Refusal(
-                400,
-                "stale_form",
-                "This form is from an earlier sign-in, or the browser refuses cookies. "
-                "Nothing was changed. Go back, reload the page and try again.",
-            ) from None
-    return None
+    raise Refusal(
+        400,
+        "stale_form",
+        "Nothing was changed, because this form is from an earlier visit, or the browser refuses "
+        "cookies. Go back, reload the page and try again.",
+    )
 
 
 @blueprint.context_processor

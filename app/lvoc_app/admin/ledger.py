@@ -4,10 +4,10 @@ Exclusion plays no part: an excluded run is paid like any other.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, case, func, select
 
 from lvoc.errors import InputError
 from lvoc_app.admin.progress import status
@@ -18,61 +18,137 @@ from lvoc_app.studies.store import Study, study_named, write_log
 
 Purpose = Literal["bonus", "partial_fee"]
 PURPOSES: tuple[Purpose, ...] = ("bonus", "partial_fee")
+Decision = Literal["pay", "withhold"]
+
+# The signs of a program. The other flags say how well a person played, which never delays pay.
+HOLDING_FLAGS = frozenset({"too_fast", "automated", "scripted"})
+LONGEST_PROLIFIC_LIST = 200
 _PAYEE = func.coalesce(runs.c.recruiter_id, runs.c.participant)
 
 
-class Due(NamedTuple):
+class Account(NamedTuple):
+    """A live run that is over, and whose bonus or share of the fee is on no list yet."""
+
     run_id: int
     participant: str
+    recruiter: str
     recruiter_id: str | None
+    purpose: Purpose
     done: int  # points for a bonus, trials for a part of the fee
     cents: int
+    seconds: float
+    flags: dict[str, str]
+    decision: Decision | None
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it waits for the researcher's decision."""
+        return self.decision is None and not HOLDING_FLAGS.isdisjoint(self.flags)
+
+    @property
+    def is_cleared(self) -> bool:
+        return not self.is_held and self.decision != "withhold"
 
 
-def due(connection: Connection, study: Study, purpose: Purpose, *, lock: bool = False) -> list[Due]:
-    design, payment = study.spec.design, study.spec.payment
-    whole_run = sum(map(design.trials_in, design.phases))
-    query = _unpaid(study, purpose)
+def accounts(connection: Connection, study: Study, *, lock: bool = False) -> list[Account]:
+    """Finishers, who are owed the fee even if no bonus, and those owed a share of it."""
+    query = _unpaid(study)
     if lock:  # against a withdrawal meanwhile
         query = query.with_for_update(read=True, key_share=True, of=runs)
     found = []
-    for run_id, participant, recruiter_id, done, advance in connection.execute(query):
-        # Someone who was given part of the fee, and then finished, gets the whole fee from
-        # the recruiter, so that part comes off the bonus.
-        owed = (
-            cents(payment.bonus_for(done)) - (advance or 0)
-            if purpose == "bonus"
-            else cents(payment.part_fee_for(done, whole_run))
-        )
-        if owed > 0:
-            found.append(Due(run_id, participant, recruiter_id, done, owed))
+    for run in connection.execute(query):
+        finished = run.state == "finished"
+        owed = _bonus(study, run) if finished else _share_of_fee(study, run)
+        if finished or owed > 0:
+            found.append(
+                Account(
+                    run_id=run.id,
+                    participant=run.participant,
+                    recruiter=run.recruiter,
+                    recruiter_id=run.recruiter_id,
+                    purpose="bonus" if finished else "partial_fee",
+                    done=run.done,
+                    cents=max(owed, 0),
+                    seconds=run.seconds,
+                    flags=run.flags or {},
+                    decision=run.payment_decision,
+                )
+            )
     return found
+
+
+def due(connection: Connection, study: Study, purpose: Purpose) -> list[Account]:
+    """All that is still to be paid or decided."""
+    return [
+        each
+        for each in accounts(connection, study)
+        if each.purpose == purpose and (each.is_held or (each.is_cleared and each.cents))
+    ]
+
+
+def ready(among: Sequence[Account], purpose: Purpose) -> list[Account]:
+    return [each for each in among if each.purpose == purpose and each.is_cleared and each.cents]
+
+
+def next_list(owed: Sequence[Account]) -> list[Account]:
+    """Prolific refuses a whole list that is too long, or that holds one ID from elsewhere."""
+    together = [each for each in owed if each.recruiter == owed[0].recruiter]
+    from_prolific = owed and owed[0].recruiter == "prolific"
+    return together[:LONGEST_PROLIFIC_LIST] if from_prolific else together
+
+
+def decide(
+    connection: Connection, name: str, participants: Collection[str], decision: Decision
+) -> int:
+    """Release runs for payment, or withhold it. Returns how many that changed."""
+    study = study_named(connection, name, lock=True)
+    chosen = [
+        each.run_id
+        for each in accounts(connection, study, lock=True)
+        if each.participant in participants and each.decision != decision
+    ]
+    action = "released a payment" if decision == "pay" else "withheld a payment"
+    for run_id in chosen:
+        update = runs.update().where(runs.c.id == run_id)
+        connection.execute(update.values(payment_decision=decision))
+        write_log(connection, study.id, action, run_id=run_id)
+    return len(chosen)
+
+
+def to_approve(connection: Connection, study: Study) -> list[str]:
+    """The IDs of the finishers whom nothing holds back, in the order of finishing."""
+    kept_off = {each.run_id for each in accounts(connection, study) if not each.is_cleared}
+    query = select(runs.c.id, runs.c.recruiter_id).where(
+        runs_of(study, "live"), runs.c.state == "finished", runs.c.recruiter_id.is_not(None)
+    )
+    rows = connection.execute(query.order_by(runs.c.ended_at))
+    return [recruiter_id for run_id, recruiter_id in rows if run_id not in kept_off]
 
 
 def overpaid(connection: Connection, study: Study) -> list[tuple[str, int]]:
     """Finishers who got more in part of the fee than their bonus, and by how many cents."""
     query = (
-        select(_PAYEE, runs.c.points, payments.c.cents)
+        select(_PAYEE, runs.c.points, runs.c.created_at, payments.c.cents)
         .join_from(payments, runs, payments.c.run_id == runs.c.id)
         .where(runs_of(study, "live"), runs.c.state == "finished")
         .where(payments.c.purpose == "partial_fee")
     )
     return [
         (who, excess)
-        for who, points, advance in connection.execute(query.order_by(runs.c.id))
-        if (excess := advance - cents(study.spec.payment.bonus_for(points))) > 0
+        for who, points, enrolled_at, advance in connection.execute(query.order_by(runs.c.id))
+        if (excess := advance - cents(study.bonus_for(points, enrolled_at))) > 0
     ]
 
 
 def hand_out(connection: Connection, name: str, purpose: Purpose, number: int) -> None:
-    """Put all that is due on list `number`, which must be the next, as the page showed it."""
+    """Put what is due on list `number`, which must be the next, as the page showed it."""
     study = study_named(connection, name, lock=True)
     if number != (coming := next_number(connection, study)):
         raise InputError(
             f"No new list was made, since list {coming - 1} was made after that page was loaded, "
             "by a second click or by a colleague. It is below; make sure that it is pasted once."
         )
-    owed = due(connection, study, purpose, lock=True)
+    owed = next_list(ready(accounts(connection, study, lock=True), purpose))
     if not owed:
         raise InputError("Nothing is due, so no list was made.")
     shared = {"study_id": study.id, "purpose": purpose, "batch": number, "at": time.time()}
@@ -109,19 +185,41 @@ def bulk_lines(connection: Connection, study: Study, number: int) -> list[str]:
     return [f"{who},{amount // 100}.{amount % 100:02}" for who, amount in rows]
 
 
-def _unpaid(study: Study, purpose: Purpose) -> Select[*tuple[Any, ...]]:
+def _bonus(study: Study, run: Any) -> int:
+    # Someone who was given part of the fee, and then finished, gets the whole fee from the
+    # recruiter, so that part comes off the bonus.
+    advance: int = run.advance or 0
+    return cents(study.bonus_for(run.done, run.created_at)) - advance
+
+
+def _share_of_fee(study: Study, run: Any) -> int:
+    design, screened_out = study.spec.design, run.state == "screened_out"
+    whole_run = sum(map(design.trials_in, design.phases))
+    return max(
+        cents(
+            terms.part_fee_for(run.done, whole_run)
+            - screened_out * study.spec.payment.screen_out_fee
+        )
+        for terms in study.terms_for(run.created_at)
+    )
+
+
+def _unpaid(study: Study) -> Select[*tuple[Any, ...]]:
     def given(what: Purpose) -> Any:
         mine = (payments.c.run_id == runs.c.id, payments.c.purpose == what)
         return select(payments.c.cents).where(*mine).scalar_subquery()
 
+    finished = runs.c.state == "finished"
     played = select(func.count()).where(trials.c.run_id == runs.c.id).scalar_subquery()
-    done, states = (
-        (runs.c.points, ["finished"])
-        if purpose == "bonus"
-        else (played, ["dropped", "screened_out"])
-    )
+    paid = case((finished, given("bonus")), else_=given("partial_fee"))
     return (
-        select(*runs.c["id", "participant", "recruiter_id"], done, given("partial_fee"))
-        .where(runs_of(study, "live"), status().in_(states), given(purpose).is_(None))
+        select(
+            *runs.c["id", "participant", "recruiter", "recruiter_id", "state", "created_at"],
+            *runs.c["flags", "payment_decision"],
+            case((finished, runs.c.points), else_=played).label("done"),
+            (func.coalesce(runs.c.ended_at, runs.c.seen_at) - runs.c.created_at).label("seconds"),
+            given("partial_fee").label("advance"),
+        )
+        .where(runs_of(study, "live"), status() != "playing", paid.is_(None))
         .order_by(runs.c.id)
     )

@@ -1,19 +1,20 @@
 """The long lists, a page at a time: a study's runs, and its log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy import ColumnElement, Connection, Select, false, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, cast, false, func, or_, select
 
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.progress import STANDINGS, standing, status
 from lvoc_app.admin.visibility import runs_of, shown_flags, view_of
-from lvoc_app.database.tables import log
+from lvoc_app.database.tables import Text, log
 from lvoc_app.database.tables import runs as run_table
 from lvoc_app.runs.flags import FLAG_TITLES
-from lvoc_app.studies.store import study_named
+from lvoc_app.runs.oversight import LONGEST_REASON
+from lvoc_app.studies.store import Study, study_named
 from lvoc_app.web import database
 
 PAGE_SIZE = 50
@@ -31,23 +32,28 @@ class Page(NamedTuple):
 
 @blueprint.get("/studies/<study>/runs")
 def runs(study: str) -> ResponseReturnValue:
-    asked = {name: request.args.get(name, "") for name in ("q", "group", "state", "flag")}
     with database().reading() as connection:
         found = study_named(connection, study)
         view = view_of(connection, found)
-        flags = shown_flags(FLAG_TITLES, view["blind"])
         ours = runs_of(found, view["kind"])
         groups = sorted(connection.scalars(select(run_table.c.group).where(ours).distinct()))
-        query = run_rows().where(ours, *_filters(asked, groups, flags))
+        query = run_rows().where(matching(found, view["kind"]))
         page = _page(connection, query.order_by(run_table.c.id.desc()))
+        elsewhere = {
+            kind: connection.scalar(select(func.count()).where(matching(found, kind)))
+            for kind in view["kind_counts"]
+            if kind != view["kind"] and request.args.get("q")
+        }
     return render_template(
         "admin/runs.html",
         **view,
         page=page,
-        asked=asked,
+        asked=search_terms(),
+        elsewhere=elsewhere,
         groups=groups,
         standings=STANDINGS,
-        flags=flags,
+        flags=shown_flags(FLAG_TITLES, view["blind"]),
+        longest_reason=LONGEST_REASON,
         longest_search=LONGEST_SEARCH,
     )
 
@@ -71,20 +77,27 @@ def run_rows() -> Select[*tuple[Any, ...]]:
     return select(*run_table.c[*shown, "points", "flags", "exclusion", "seen_at"], status())
 
 
-def _filters(
-    asked: dict[str, str], groups: list[int], flags: dict[str, str]
-) -> Iterator[ColumnElement[bool]]:
-    """A choice that the page does not offer, such as a hidden flag, matches nothing."""
-    if text := asked["q"].replace("\0", "?").strip()[:LONGEST_SEARCH]:
+def search_terms() -> dict[str, str]:
+    return {name: request.args.get(name, "") for name in ("q", "group", "state", "flag")}
+
+
+def matching(study: Study, kind: str) -> ColumnElement[bool]:
+    """The runs that the search finds. A choice not on offer, such as a hidden flag, finds none."""
+    asked, found = search_terms(), runs_of(study, kind)
+    if text := asked["q"].strip()[:LONGEST_SEARCH]:
         searched = run_table.c["participant", "recruiter_id", "agent_model"]
-        yield or_(*(column.icontains(text, autoescape=True) for column in searched))
+        found &= or_(*(column.icontains(text, autoescape=True) for column in searched))
     if asked["group"]:
-        yield run_table.c.group.in_([group for group in groups if str(group) == asked["group"]])
+        found &= cast(run_table.c.group, Text) == asked["group"]
     if asked["state"]:
-        yield standing() == asked["state"] if asked["state"] in STANDINGS else false()
+        found &= standing() == asked["state"] if asked["state"] in STANDINGS else false()
     if asked["flag"]:
-        wanted = (flag for flag in flags if asked["flag"] in (flag, "any"))
-        yield or_(false(), *(run_table.c.flags[flag].as_string().is_not(None) for flag in wanted))
+        offered = shown_flags(FLAG_TITLES, study.hides(kind))
+        wanted = (flag for flag in offered if asked["flag"] in (flag, "any"))
+        found &= or_(
+            false(), *(run_table.c.flags[flag].as_string().is_not(None) for flag in wanted)
+        )
+    return found
 
 
 def _page(connection: Connection, query: Select[*tuple[Any, ...]]) -> Page:

@@ -1,6 +1,5 @@
 """A study at a glance: progress, balance, drop-out and flags."""
 
-from statistics import median
 
 from flask import render_template
 from flask.typing import ResponseReturnValue
@@ -8,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from lvoc_app.admin.advice import advice_on
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.lists import run_rows
-from lvoc_app.admin.progress import STANDINGS, progress_of
+from lvoc_app.admin.progress import STANDINGS, progress_of, typical_seconds
 from lvoc_app.admin.visibility import runs_of, view_of
 from lvoc_app.database.tables import runs
 from lvoc_app.runs.places import IDLE_SECONDS, has_stopped, places_held
@@ -24,6 +23,7 @@ def overview(study: str) -> ResponseReturnValue:
         found = study_named(connection, study)
         view = view_of(connection, found)
         progress = progress_of(connection, found, view["kind"])
+        seconds = typical_seconds(connection, found, view["kind"])
         stopped = has_stopped(found, places_held(connection, found, "live"))
         latest = run_rows().where(runs_of(found, view["kind"])).order_by(runs.c.seen_at.desc())
         rows = connection.execute(latest.limit(LATEST)).all()
@@ -37,7 +37,7 @@ def overview(study: str) -> ResponseReturnValue:
         groups=sorted({*design.groups, *(group for group, _ in progress.standings)}),
         stages=list(dict.fromkeys(["instructions", *design.phases, *reached])),
         standings=STANDINGS,
-        typical_seconds=median(progress.seconds) if progress.seconds else None,
+        typical_seconds=seconds,
         idle_seconds=IDLE_SECONDS,
         stopped=stopped,
         advice=advice_on(found.spec),

@@ -1,14 +1,13 @@
 """The payment pages."""
 
-from flask import Response, redirect, render_template, request, url_for
+from flask import Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
 
 from lvoc.errors import InputError
 from lvoc_app.admin import ledger
 from lvoc_app.admin.blueprint import blueprint, refusal_shown
-from lvoc_app.admin.visibility import runs_of
-from lvoc_app.database.tables import runs
+from lvoc_app.admin.progress import typical_seconds
+from lvoc_app.admin.wording import counted
 from lvoc_app.errors import Refusal
 from lvoc_app.studies.payment import cents
 from lvoc_app.studies.store import study_named
@@ -19,17 +18,20 @@ from lvoc_app.web import database
 def payments(study: str) -> ResponseReturnValue:
     with database().reading() as connection:
         found = study_named(connection, study)
-        finishers = select(runs.c.recruiter_id).where(
-            runs_of(found, "live"), runs.c.state == "finished", runs.c.recruiter_id.is_not(None)
-        )
+        accounts = ledger.accounts(connection, found)
+        ready = {purpose: ledger.ready(accounts, purpose) for purpose in ledger.PURPOSES}
         return render_template(
             "admin/payments.html",
             study=found,
-            due={purpose: ledger.due(connection, found, purpose) for purpose in ledger.PURPOSES},
+            ready=ready,
+            listed={purpose: len(ledger.next_list(owed)) for purpose, owed in ready.items()},
+            held=[each for each in accounts if each.is_held],
+            withheld=[each for each in accounts if each.decision == "withhold"],
+            typical_seconds=typical_seconds(connection, found, "live"),
             overpaid=ledger.overpaid(connection, found),
             lists=ledger.lists_of(connection, found),
             number=ledger.next_number(connection, found),
-            finishers=connection.scalars(finishers.order_by(runs.c.ended_at)).all(),
+            finishers=ledger.to_approve(connection, found),
             largest=cents(found.spec.largest_payment),
         )
 
@@ -41,9 +43,24 @@ def hand_out(study: str, purpose: ledger.Purpose) -> ResponseReturnValue:
         with database().writing() as connection:
             unblinds = purpose == "bonus" and study_named(connection, study).blind
             if unblinds and not request.form.get("unblind"):
-                raise InputError("Bonuses reveal points. Confirm that to make the list.")
+                raise InputError(
+                    "No list was made. The study is blind, and bonuses reveal people's points. "
+                    "Tick the box to make the list all the same."
+                )
             ledger.hand_out(connection, study, purpose, number)
         return redirect(url_for("admin.payment_list", study=study, number=number), 303)
+    return redirect(url_for("admin.payments", study=study), 303)
+
+
+@blueprint.post("/studies/<study>/payments/<any(pay, withhold):decision>")
+def decide_payment(study: str, decision: ledger.Decision) -> ResponseReturnValue:
+    with refusal_shown():
+        with database().writing() as connection:
+            count = ledger.decide(connection, study, set(request.form.getlist("run")), decision)
+        if not count:
+            raise InputError("Nothing was changed. Tick the runs that your decision is for.")
+        chosen = counted(count, "run")
+        flash(f"You released {chosen}." if decision == "pay" else f"You withheld pay for {chosen}.")
     return redirect(url_for("admin.payments", study=study), 303)
 
 

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from statistics import median
 from typing import Any
 
 from sqlalchemy import Connection, Label, case, func, select
 
-from lvoc_app.admin.visibility import is_blind, runs_of, shown_flags
+from lvoc_app.admin.visibility import runs_of, shown_flags
 from lvoc_app.database.tables import leavers, runs
 from lvoc_app.runs.places import included, playing
 from lvoc_app.studies.store import Study
@@ -35,20 +36,16 @@ class Progress:
     turned_away: Counter[str] = field(default_factory=Counter)
     flags: Counter[str] = field(default_factory=Counter)
     flagged: int = 0
-    seconds: list[float] = field(default_factory=list)  # of each finished run
 
 
 def progress_of(connection: Connection, study: Study, kind: str) -> Progress:
-    found, blind = Progress(), is_blind(study, kind)
-    seconds = runs.c.ended_at - runs.c.created_at
-    query = select(runs.c.group, runs.c.stage, status(), standing(), runs.c.flags, seconds)
-    for group, stage, state, counted_as, raised, took in connection.execute(
+    found, blind = Progress(), study.hides(kind)
+    query = select(runs.c.group, runs.c.stage, status(), standing(), runs.c.flags)
+    for group, stage, state, counted_as, raised in connection.execute(
         query.where(runs_of(study, kind))
     ):
         found.standings[group, counted_as] += 1
-        if state == "finished":
-            found.seconds.append(took)
-        elif state == "playing":
+        if state == "playing":
             found.playing_at[stage] += 1
         elif state == "dropped":
             found.left_at[group, stage] += 1
@@ -59,6 +56,13 @@ def progress_of(connection: Connection, study: Study, kind: str) -> Progress:
     for (_, counted_as), count in found.standings.items():
         found.totals[counted_as] += count
     return found
+
+
+def typical_seconds(connection: Connection, study: Study, kind: str) -> float | None:
+    """The median time that a finished run took."""
+    query = select(runs.c.ended_at - runs.c.created_at).where(runs.c.state == "finished")
+    seconds = connection.scalars(query.where(runs_of(study, kind))).all()
+    return median(seconds) if seconds else None
 
 
 def counts_by_study(connection: Connection) -> Counter[tuple[int, str]]:

@@ -1,13 +1,12 @@
 """One run's page, and what a researcher can do to a run."""
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, func, select
 
-from lvoc.errors import InputError
-from lvoc_app.admin.blueprint import blueprint, refusal_shown
+from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.progress import status
-from lvoc_app.admin.visibility import is_blind, shown_flags
+from lvoc_app.admin.visibility import shown_flags
 from lvoc_app.database.documents import read_document, stored_design
 from lvoc_app.database.tables import conflicts, log, payments, runs, trials
 from lvoc_app.runs import oversight
@@ -23,7 +22,7 @@ def run(participant: str) -> ResponseReturnValue:
     with database().reading() as connection:
         found = run_named(connection, participant)
         study = study_numbered(connection, found.study_id)
-        blind = is_blind(study, found.kind)
+        blind = study.hides(found.kind)
         phases = select(trials.c.phase, func.count(), func.sum(trials.c.points))
         phases = phases.where(trials.c.run_id == found.id).group_by(trials.c.phase)
         entries = log.select().where(log.c.run_id == found.id).order_by(log.c.id)
@@ -46,24 +45,6 @@ def run(participant: str) -> ResponseReturnValue:
         )
 
 
-@blueprint.post("/runs/<participant>/<any(exclude, restore):decision>")
-def decide(participant: str, decision: str) -> ResponseReturnValue:
-    excluding = decision == "exclude"
-    with refusal_shown():
-        with database().writing() as connection:
-            found = run_named(connection, participant, lock=True)
-            if excluding == (found.exclusion in ("rule", "manual")):
-                raise InputError(f"This run is {'already' if excluding else 'not'} excluded.")
-            act = oversight.exclude if excluding else oversight.restore
-            act(connection, found, request.form.get("reason", ""))
-        flash(
-            "Excluded. Its place is free, and it is still paid."
-            if excluding
-            else "Restored. It counts in every analysis again."
-        )
-    return redirect(url_for("admin.run", participant=participant), 303)
-
-
 @blueprint.post("/runs/<participant>/re-entry")
 def re_entry(participant: str) -> ResponseReturnValue:
     with database().writing() as connection:
@@ -71,6 +52,19 @@ def re_entry(participant: str) -> ResponseReturnValue:
         study = study_numbered(connection, found.study_id)
         token = add_token(connection, found)
         write_log(connection, study.id, "made a re-entry link", run_id=found.id)
+    # Only the token's hash is stored, so the next page gets it from the admin's cookie.
+    session["re_entry"] = [participant, token]
+    return redirect(url_for("admin.re_entry_link", participant=participant), 303)
+
+
+@blueprint.get("/runs/<participant>/re-entry")
+def re_entry_link(participant: str) -> ResponseReturnValue:
+    made_for, token = session.get("re_entry", ("", ""))
+    if made_for != participant:
+        return redirect(url_for("admin.run", participant=participant, _anchor="manage"), 303)
+    with database().reading() as connection:
+        found = run_named(connection, participant)
+        study = study_numbered(connection, found.study_id)
     link = public_link("participant.study_page", study=study.name, _anchor=f"token={token}")
     return render_template("admin/re_entry.html", study=study, run=found, link=link)
 

@@ -41,7 +41,7 @@ def start_session(connection: Connection, password_hash: str) -> None:
     connection.execute(sign_ins.delete().where(sign_ins.c.expires_at <= now))
     digest = _digest(token, password_hash)
     connection.execute(sign_ins.insert().values(digest=digest, expires_at=now + SESSION_SECONDS))
-    session.clear()
+    _forget()
     login_user(Admin(token))
 
 
@@ -49,7 +49,13 @@ def end_session(connection: Connection) -> None:
     digest = _current_digest(connection, current_user.token)
     connection.execute(sign_ins.delete().where(sign_ins.c.digest == digest))
     logout_user()
-    session.clear()
+    _forget()
+
+
+def _forget() -> None:
+    """The forms' token stays, so that forms in other tabs work after the next sign-in."""
+    for name in set(session) - {"csrf_token"}:
+        del session[name]
 
 
 def _current_digest(connection: Connection, token: str) -> str:

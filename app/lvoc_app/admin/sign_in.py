@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 from werkzeug.security import check_password_hash
 
-from lvoc_app.admin.blueprint import blueprint
+from lvoc_app.admin.blueprint import blueprint, has_token
 from lvoc_app.admin.sessions import end_session, start_session
 from lvoc_app.database.credentials import PASSWORD_HASH, read_secret
 from lvoc_app.web import count_attempt, database
@@ -21,8 +21,11 @@ def sign_in() -> ResponseReturnValue:
     if not current_user.is_authenticated:
         if request.method != "POST":
             return render_template("admin/sign_in.html")
+        if not has_token():
+            stale = "This page was too old, or the browser refuses cookies. Please try again."
+            return render_template("admin/sign_in.html", mistake=stale), 400
         if not _admit(request.form.get("password", "")):
-            return render_template("admin/sign_in.html", wrong=True), 403
+            return render_template("admin/sign_in.html", mistake="That is not the password."), 403
     wanted = request.args.get("next", "")
     ours = _ADMIN_PAGE.fullmatch(wanted)
     return redirect(request.script_root + wanted if ours else url_for("admin.studies"), 303)
@@ -37,7 +40,7 @@ def sign_out() -> ResponseReturnValue:
 
 @blueprint.get("/session")
 def session_check() -> ResponseReturnValue:
-    """An open page asks this on coming into view, and leaves if the session has ended."""
+    """An open page asks this on coming into view, and hides itself if the session has ended."""
     return "", 204
 
 

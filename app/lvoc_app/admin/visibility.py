@@ -22,11 +22,7 @@ def view_of(connection: Connection, study: Study) -> dict[str, Any]:
     if kind not in RUN_KINDS:
         raise Refusal(422, "invalid", f"kind: choose one of {', '.join(RUN_KINDS)}")
     counts = {kind: found.get(kind, 0) for kind in RUN_KINDS}
-    return {"study": study, "kind": kind, "kind_counts": counts, "blind": is_blind(study, kind)}
-
-
-def is_blind(study: Study, kind: str) -> bool:
-    return study.blind and kind == "live"
+    return {"study": study, "kind": kind, "kind_counts": counts, "blind": study.hides(kind)}
 
 
 def runs_of(study: Study, kind: str) -> ColumnElement[bool]:

@@ -1,0 +1,28 @@
+"""Every admin page, added to the app."""
+
+from flask import Flask
+
+from lvoc_app.admin import (  # noqa: F401  (importing declares their routes and filters)
+    exclusions,
+    lists,
+    overview,
+    payments,
+    privacy,
+    protocol,
+    recruiting,
+    results,
+    run,
+    sign_in,
+    studies,
+    study_form,
+    wording,
+)
+from lvoc_app.admin.blueprint import blueprint, login_manager
+
+
+def register(app: Flask) -> None:
+    """Add the pages to the app."""
+    # A form may stay open for hours; its token lasts as long as the cookie.
+    app.config["WTF_CSRF_TIME_LIMIT"] = None
+    login_manager.init_app(app, add_context_processor=False)
+    app.register_blueprint(blueprint)
