@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import event
 
 from lvoc_app.database.tables import runs
-from tests.admin.browsing import STUDY, arrive, name_the_ink, prolific_spec, text_of
+from tests.admin.browsing import STUDY, arrive, box, name_the_ink, prolific_spec, text_of
 from tests.serving import stored
 
 
@@ -69,3 +69,35 @@ def test_no_page_asks_the_database_more_often_for_more_runs(admin, add_runs, dat
     few = queries()
     add_runs(200)
     assert queries() == few
+
+
+@pytest.mark.on_both_databases
+def test_ticked_runs_or_all_that_a_search_finds_are_excluded_together(admin, add_runs, database):
+    def excluded():
+        return {run.participant for run in stored(database, runs) if run.exclusion == "manual"}
+
+    add_runs(180)
+    ticked = {"run": ["p0001", "p0002", "p0007"], "reason": "Scripts"}
+    assert "Give a reason" in text_of(admin.post(f"{STUDY}/runs/exclude", ticked | {"reason": ""}))
+    assert "You excluded 2 runs" in text_of(admin.post(f"{STUDY}/runs/exclude", ticked))
+    assert excluded() == set(ticked["run"])
+    admin.post(f"{STUDY}/runs/restore", ticked)
+    everyone = f"{STUDY}/runs/exclude?kind=live&group=20&q=Id_"
+    assert "now finds 60 runs" in text_of(admin.post(everyone, {"all": 59, "reason": "Scripts"}))
+    assert excluded() == set()
+    admin.post(everyone, {"all": 60, "reason": "Scripts"})
+    assert excluded() == {f"p{at:04}" for at in range(1, 180, 3)}
+
+
+def test_a_search_points_to_matches_of_another_kind(admin, http):
+    arrive(http, "ada"), arrive(http, agent="lvoc")
+    assert "Your search also finds 1 live run" in admin.text(f"{STUDY}/runs?kind=agent&q=ada")
+
+
+def test_a_list_fits_prolifics_limits(admin, add_runs, database):
+    add_runs(202)
+    with database.writing() as connection:
+        connection.execute(runs.update().where(runs.c.id == 5).values(recruiter="station"))
+    lists = [admin.post(f"{STUDY}/payments/bonus", {"number": number}) for number in (1, 2, 3)]
+    lines = [box(each, "lines").split() for each in lists]
+    assert list(map(len, lines)) == [200, 1, 2] and lines[1] == ["Id_3,0.90"]

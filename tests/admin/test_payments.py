@@ -98,3 +98,23 @@ def test_a_part_of_the_fee_that_the_bonus_cannot_make_up_for_is_shown(admin, htt
     assert "overpays" not in admin.text(PAYMENTS)
     early.play(), late.play()
     assert "overpays by: late 3.50 GBP Bonuses due" in admin.text(PAYMENTS)
+
+
+@pytest.mark.on_both_databases
+def test_a_cut_spares_those_who_enrolled_before_it_and_a_rise_reaches_them(admin, http, database):
+    early, dropped = arrive(http, "early"), arrive(http, "dropped")
+    admin.post(f"{STUDY}/settings", {"payment.bonus_per_point": "0.001", "payment.fee": "3"})
+    late = arrive(http, "late")
+    early.play(name_the_ink), late.play(name_the_ink), dropped.play(blocks=1)
+    fall_silent(database, dropped)
+    assert "180 points 0.18 GBP" in admin.text(PAYMENTS)
+    admin.post(f"{STUDY}/settings", {"payment.bonus_per_point": "0.002"})
+    assert box(make_list(admin, 1), "lines") == "early,0.90\nlate,0.36"
+    assert box(make_list(admin, 2, "partial_fee"), "lines") == "dropped,0.80"
+    assert "payment.bonus_per_point was 0.005 and is now 0.001" in admin.text(f"{STUDY}/log")
+
+
+def test_what_the_recruiter_pays_for_a_screen_out_is_not_paid_again(admin, http):
+    admin.post(f"{STUDY}/settings", {"payment.screen_out_fee": "0.50"})
+    arrive(http, "failed").play(lambda trial: "red")
+    assert box(make_list(admin, 1, "partial_fee"), "lines") == "failed,1.90"

@@ -44,6 +44,15 @@ def test_a_re_entry_link_opens_the_same_run_where_it_stopped(admin, http):
     assert elsewhere.status() == player.status()
 
 
+def test_reloading_the_re_entry_page_makes_no_other_link(admin, http, database):
+    page, other = arrive(http, "ada").page, arrive(http, "bob").page
+    first = admin.post(f"{page}/re-entry")
+    assert first.request.method == "GET"
+    assert box(admin.get(first.request.path), "link") == box(first, "link")
+    assert [row.action for row in stored(database, log)].count("made a re-entry link") == 1
+    assert admin.get(f"{other}/re-entry").status_code == 303
+
+
 @pytest.mark.on_both_databases
 def test_withdrawing_needs_the_runs_name_and_leaves_a_count_and_a_code(admin, http, database):
     player = arrive(http, "ada")

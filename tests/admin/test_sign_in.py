@@ -6,7 +6,7 @@ import pytest
 from lvoc_app.admin.sign_in import MOST_FAILURES
 from lvoc_app.database.tables import sign_ins
 from lvoc_app.server.factory import create_app
-from tests.admin.browsing import STUDY, Researcher, arrive, box, text_of
+from tests.admin.browsing import STUDY, Researcher, arrive, box, boxes_of, study_in, text_of
 from tests.serving import PASSWORD, everything
 
 
@@ -83,3 +83,34 @@ def test_under_a_sub_path_every_link_stays_under_it(server_settings, database):
     assert box(page, "link") == "http://lab.test/tasks/s/stroop"
     links = re.findall(r'(?:href|src|action|data-session)="(/[^/"]*)', page.text)
     assert set(links) == {"/tasks"}
+
+
+def test_a_form_sent_after_the_sign_in_ended_is_kept_and_can_be_sent_again(admin, database):
+    typed = {"csrf_token": admin.token(), "texts.consent": 'An hour\'s work:\n"<b>"'}
+    with database.writing() as connection:
+        connection.execute(sign_ins.delete())
+    kept = admin.client.post(f"{STUDY}/settings", data=typed)
+    assert "Not saved yet" in text_of(kept) and "Colour and word study" not in kept.text
+    assert study_in(database).spec.texts.consent != typed["texts.consent"]
+    admin.sign_in().client.post(f"{STUDY}/settings", data=boxes_of(kept))
+    assert study_in(database).spec.texts.consent == typed["texts.consent"]
+
+
+def test_only_a_form_from_these_pages_is_offered_again(admin, visitor):
+    for browser in (admin, visitor):
+        for site, offered in (("same-origin", True), ("cross-site", False)):
+            headers = {"Sec-Fetch-Site": site}
+            reply = browser.client.post(f"{STUDY}/settings", data={"title": "New"}, headers=headers)
+            assert ('value="New"' in reply.text) == offered
+    assert "New" not in admin.text(STUDY)
+
+
+def test_a_second_sign_in_tab_takes_the_right_password(visitor):
+    second_tab = {"csrf_token": visitor.token(), "password": PASSWORD}
+    visitor.sign_in()
+    assert visitor.client.post("/admin/sign-in", data=second_tab).location == "/admin/"
+    visitor.post("/admin/sign-out")
+    assert visitor.post("/admin/sign-in", second_tab | {"csrf_token": ""}).status_code == 400
+    assert visitor.get(STUDY).status_code == 303
+    visitor.client.post("/admin/sign-in", data=second_tab)
+    assert visitor.get(STUDY).status_code == 200

@@ -3,6 +3,7 @@ from io import BytesIO
 
 import pytest
 
+from lvoc.task.examples import EXAMPLES
 from lvoc_app.studies.file import load_study
 from lvoc_app.studies.form import typed_values
 from tests.admin.browsing import STUDY, arrive, box, boxes_of, prolific_spec, study_in, text_of
@@ -21,8 +22,10 @@ def version(page):
 
 
 def test_the_form_has_a_box_for_every_setting(admin, spec):
-    names = set(re.findall(r' name="([^"]+)"', admin.get("/admin/new-study").text))
-    assert set(typed_values(spec)) <= names
+    pages = (admin.get(f"/admin/new-study?example={name}") for name in ("paper", "within"))
+    assert set(typed_values(spec)) <= {
+        name for page in pages for name in re.findall(r' name="([^"]+)"', page.text)
+    }
 
 
 def test_a_new_study_is_a_draft_that_opens_once_it_has_chosen_a_bonus(admin, database):
@@ -157,3 +160,42 @@ def test_after_a_live_run_questionnaires_can_only_be_reworded(admin, http, datab
         assert "only their wording can change" in text_of(admin.post(SETTINGS, {box_name: text}))
     admin.post(SETTINGS, {f"{item}.text": "I knew what paid."})
     assert study_in(database).spec.questionnaires[0].items[4].text == "I knew what paid."
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_an_example_goes_through_the_form_whole(admin, database, example):
+    sent = boxes_of(admin.get(f"/admin/new-study?example={example}"))
+    admin.post("/admin/new-study", sent | {"name": "mine"})
+    assert study_in(database, "mine").spec.design == EXAMPLES[example].design
+    page = "/admin/studies/mine/settings"
+    assert "Nothing had changed" in text_of(admin.post(page, boxes_of(admin.get(page))))
+
+
+def test_the_papers_blocks_are_written_out_and_their_mistakes_marked(admin, database, spec):
+    sent = boxes_of(admin.post(SETTINGS, {"edit": "write-out design.blocks"}))
+    row = "design.blocks.2.stimuli.1"
+    for cell, text in (("pays", "sometimes"), ("inks", "mauve"), ("stake", "5, 10")):
+        page = admin.post(SETTINGS, sent | {f"{row}.{cell}": text})
+        assert re.findall(r'name="([^"]+)"[^>]* aria-invalid', page.text) == [f"{row}.{cell}"]
+    admin.post(SETTINGS, sent | {f"{row}.pays": "wr, wr, cn"})
+    saved, paper = study_in(database).spec.design.blocks, spec.design.played_blocks
+    assert saved[:2] == paper[:2] and saved[2].stimuli[1].pays == ("wr", "wr", "cn")
+
+
+def test_limits_on_repeats_that_cannot_be_met_are_refused(admin, database, spec):
+    reply = admin.post(
+        SETTINGS, {f"design.max_in_a_row.{what}": "1" for what in ("type", "task", "word", "ink")}
+    )
+    assert reply.status_code == 422 and study_in(database).spec == spec
+    assert re.search(r'href="#design.max_in_a_row', reply.text)
+
+
+def test_no_message_is_the_validators_own(admin):
+    boxes = boxes_of(admin.post(SETTINGS, {"edit": "preset strategy"}))
+    kept = ("csrf_token", "version", "questionnaires", "questionnaires.0.items", "design.colors")
+    page = admin.post(SETTINGS, boxes | {name: "?" for name in boxes if name not in kept})
+    assert page.text.count('class="mistake"') > 50
+    assert not re.findall(
+        r"should (?:match|be|have)|Input |\[a-z",
+        " ".join(re.findall(r'class="mistake">(.*?)</p>', page.text)),
+    )

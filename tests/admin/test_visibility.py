@@ -38,6 +38,6 @@ def test_simulated_runs_are_never_blind(admin, http):
 def test_bonuses_can_be_paid_while_blind_but_that_is_logged(admin, http):
     arrive(http, "ada").play(name_the_ink)
     bonus = f"{STUDY}/payments/bonus"
-    assert "Bonuses reveal points" in text_of(admin.post(bonus, {"number": 1}))
+    assert "bonuses reveal people's points" in text_of(admin.post(bonus, {"number": 1}))
     assert box(admin.post(bonus, {"number": 1, "unblind": "on"}), "lines") == "ada,0.90"
     assert "Saw bonuses while blind list 1" in admin.text(f"{STUDY}/log")

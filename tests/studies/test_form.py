@@ -23,7 +23,7 @@ def test_tick_boxes_are_cleared_by_their_hidden_field_and_kept_if_not_sent():
 
 
 def test_a_mistake_in_a_list_goes_to_its_box():
-    typed = PAPER | {"design.groups": "x, 20, 60"}
+    typed = PAPER | {"design.groups": "x, 20, -1"}
     with pytest.raises(InputError) as refused:
         parse_typed(typed)
     ((name, reason),) = mistakes_by_box(str(refused.value), typed).items()

@@ -194,7 +194,7 @@ def _bonus(study: Study, run: Any) -> int:
 
 def _share_of_fee(study: Study, run: Any) -> int:
     design, screened_out = study.spec.design, run.state == "screened_out"
-    whole_run = sum(map(design.trials_in, design.phases))
+    whole_run = design.training_trials * design.has_training + design.rewarded_trials
     return max(
         cents(
             terms.part_fee_for(run.done, whole_run)

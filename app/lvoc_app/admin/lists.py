@@ -7,9 +7,11 @@ from flask import render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, Connection, Select, cast, false, func, or_, select
 
+from lvoc.task.design import Design
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.progress import STANDINGS, standing, status
 from lvoc_app.admin.visibility import runs_of, shown_flags, view_of
+from lvoc_app.database.documents import stored_design
 from lvoc_app.database.tables import Text, log
 from lvoc_app.database.tables import runs as run_table
 from lvoc_app.runs.flags import FLAG_TITLES
@@ -39,6 +41,7 @@ def runs(study: str) -> ResponseReturnValue:
         groups = sorted(connection.scalars(select(run_table.c.group).where(ours).distinct()))
         query = run_rows().where(matching(found, view["kind"]))
         page = _page(connection, query.order_by(run_table.c.id.desc()))
+        designs = designs_of(connection, page.rows)
         elsewhere = {
             kind: connection.scalar(select(func.count()).where(matching(found, kind)))
             for kind in view["kind_counts"]
@@ -48,6 +51,7 @@ def runs(study: str) -> ResponseReturnValue:
         "admin/runs.html",
         **view,
         page=page,
+        designs=designs,
         asked=search_terms(),
         elsewhere=elsewhere,
         groups=groups,
@@ -74,7 +78,14 @@ def study_log(study: str) -> ResponseReturnValue:
 def run_rows() -> Select[*tuple[Any, ...]]:
     """What a list of runs shows."""
     shown = ("participant", "recruiter_id", "agent_model", "group", "stage", "rewarded_saved")
-    return select(*run_table.c[*shown, "points", "flags", "exclusion", "seen_at"], status())
+    return select(
+        *run_table.c[*shown, "points", "flags", "exclusion", "seen_at", "design_digest"], status()
+    )
+
+
+def designs_of(connection: Connection, rows: Sequence[Any]) -> dict[str, Design]:
+    """By digest. Pilots and agents may have played designs that the study has since left."""
+    return {row.design_digest: stored_design(connection, row.design_digest) for row in rows}
 
 
 def search_terms() -> dict[str, str]:

@@ -1,14 +1,14 @@
 """A study at a glance: progress, balance, drop-out and flags."""
 
-
 from flask import render_template
 from flask.typing import ResponseReturnValue
 
 from lvoc_app.admin.advice import advice_on
 from lvoc_app.admin.blueprint import blueprint
-from lvoc_app.admin.lists import run_rows
+from lvoc_app.admin.lists import designs_of, run_rows
 from lvoc_app.admin.progress import STANDINGS, progress_of, typical_seconds
 from lvoc_app.admin.visibility import runs_of, view_of
+from lvoc_app.admin.wording import stages
 from lvoc_app.database.tables import runs
 from lvoc_app.runs.places import IDLE_SECONDS, has_stopped, places_held
 from lvoc_app.studies.store import study_named
@@ -27,6 +27,7 @@ def overview(study: str) -> ResponseReturnValue:
         stopped = has_stopped(found, places_held(connection, found, "live"))
         latest = run_rows().where(runs_of(found, view["kind"])).order_by(runs.c.seen_at.desc())
         rows = connection.execute(latest.limit(LATEST)).all()
+        designs = designs_of(connection, rows)
     # Pilots and agents may have played groups and phases that the design has since lost.
     design = found.spec.design
     reached = [*progress.playing_at, *(stage for _, stage in progress.left_at)]
@@ -35,11 +36,12 @@ def overview(study: str) -> ResponseReturnValue:
         **view,
         progress=progress,
         groups=sorted({*design.groups, *(group for group, _ in progress.standings)}),
-        stages=list(dict.fromkeys(["instructions", *design.phases, *reached])),
+        stages=list(dict.fromkeys(["instructions", *stages(design), *reached])),
         standings=STANDINGS,
         typical_seconds=seconds,
         idle_seconds=IDLE_SECONDS,
         stopped=stopped,
         advice=advice_on(found.spec),
         rows=rows,
+        designs=designs,
     )

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, func, select
 
 from lvoc_app.admin.blueprint import blueprint
+from lvoc_app.admin.privacy import erasure_news
 from lvoc_app.admin.progress import status
 from lvoc_app.admin.visibility import shown_flags
 from lvoc_app.database.documents import read_document, stored_design
@@ -80,9 +81,8 @@ def withdraw(participant: str) -> ResponseReturnValue:
         farewell = oversight.withdraw(connection, found)
         if found.kind == "live":
             write_log(connection, study.id, "withdrew a run")
-    database().scrub()
     code = f" The person's completion code is {farewell.code}." if found.kind == "live" else ""
-    flash(f"The run and everything computed from it were erased.{code}")
+    flash(erasure_news("The run, with everything computed from it,") + code)
     return redirect(url_for("admin.runs", study=study.name, kind=found.kind), 303)
 
 

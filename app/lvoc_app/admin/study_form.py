@@ -5,12 +5,14 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from lvoc.errors import InputError
+from lvoc.task.examples import EXAMPLES
+from lvoc.task.schedule import check_drawable
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.wording import counted
 from lvoc_app.database.documents import digest_of
 from lvoc_app.studies import form
 from lvoc_app.studies.changes import changed_settings
-from lvoc_app.studies.file import load_study
+from lvoc_app.studies.file import example_study, load_study
 from lvoc_app.studies.form import Typed
 from lvoc_app.studies.form_fields import sections
 from lvoc_app.studies.probes import PROBES
@@ -27,10 +29,10 @@ class _ChangedElsewhere(InputError):
 @blueprint.route("/new-study", methods=["GET", "POST"])
 def new_study() -> ResponseReturnValue:
     start, typed = _starting_point()
-    typed = _as_posted(typed)
-    if not _is_saving():
-        return _form(None, typed)
+    typed = form.with_posted(typed, request.form.to_dict(flat=False))
     try:
+        if not _is_saving():
+            return _form(None, _edited(typed))
         spec = _submitted(typed, start)
         with database().writing() as connection:
             create_study(connection, spec)
@@ -44,10 +46,10 @@ def new_study() -> ResponseReturnValue:
 def edit_study(study: str) -> ResponseReturnValue:
     with database().reading() as connection:
         found = study_named(connection, study)
-    typed = _as_posted(form.typed_values(found.spec))
-    if not _is_saving():
-        return _form(found, typed)
+    typed = form.with_posted(form.typed_values(found.spec), request.form.to_dict(flat=False))
     try:
+        if not _is_saving():
+            return _form(found, _edited(typed))
         spec = _submitted(typed, found.spec)
         if request.files:  # the file replaces this study's settings, whatever it was called
             spec = spec.changed(name=study)
@@ -65,7 +67,7 @@ def edit_study(study: str) -> ResponseReturnValue:
 
 def _starting_point() -> tuple[StudySpec, Typed]:
     if not (name := request.args.get("copy")):
-        spec = StudySpec()
+        spec = example_study(_example())
         return spec, form.typed_values(spec) | {"name": ""}
     with database().reading() as connection:
         spec = study_named(connection, name).spec
@@ -75,14 +77,19 @@ def _starting_point() -> tuple[StudySpec, Typed]:
     return spec, typed | dict.fromkeys(own, "") | {"name": f"{name[:35]}-copy"}
 
 
+def _example() -> str:
+    return request.args.get("example", "paper")
+
+
 def _is_saving() -> bool:
     """A button named `edit` adds, moves or removes a row, and shows the form again."""
     return request.method == "POST" and "edit" not in request.form
 
 
-def _as_posted(typed: Typed) -> Typed:
-    typed = form.with_posted(typed, request.form.to_dict(flat=False))
+def _edited(typed: Typed) -> Typed:
     verb, _, name = request.form.get("edit", "").partition(" ")
+    if verb == "write-out":
+        return form.with_blocks_written_out(typed)
     if verb == "preset" and name in PROBES:
         return form.with_rows_added(typed, "questionnaires", (Questionnaire.parse(PROBES[name]),))
     return form.with_rows_edited(typed, verb, name) if verb else typed
@@ -90,7 +97,9 @@ def _as_posted(typed: Typed) -> Typed:
 
 def _submitted(typed: Typed, shown: StudySpec) -> StudySpec:
     if "file" not in request.files:
-        return form.parse_typed(typed, shown)
+        spec = form.parse_typed(typed, shown)
+        check_drawable(spec.design)
+        return spec
     if not request.files["file"]:
         raise InputError("Choose a study file first.")
     spec = load_study(request.files["file"].stream)
@@ -127,6 +136,8 @@ def _form(study: Study | None, typed: Typed, error: InputError | None = None) ->
         version=study and (sent_version or _version(study)),
         sections=sections(),
         typed=typed,
+        examples=EXAMPLES,
+        example=_example(),
         file_mistakes=refusal if request.files else "",
         mistakes=mistakes,
         unfolded=form.enclosing([*mistakes, *_rows_edited(typed)]),
@@ -140,4 +151,4 @@ def _rows_edited(typed: Typed) -> list[str]:
     name = "questionnaires" if verb == "preset" else name
     if verb in ("add", "preset") and typed.get(name, "").isdecimal():
         return [f"{name}.{int(typed[name]) - 1}"]
-    return [name.rpartition(".")[0]]
+    return [name if verb == "write-out" else name.rpartition(".")[0]]

@@ -21,6 +21,7 @@ from lvoc_app.studies.spec import StudySpec
 Typed = dict[str, str]
 
 MOST_ROWS = 200
+_IN_BLOCK = re.compile(r'block "(?P<block>[^"]*)"(, row (?P<row>\d+))?(, (?P<setting>\w+))?:')
 _PERCENTAGE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)\s?%")
 
 
@@ -61,6 +62,17 @@ def with_rows_added(typed: Typed, name: str, added: tuple[Settings, ...]) -> Typ
     return _with_rows(typed, name, _rows(typed, name) + _rows(boxes, name))
 
 
+def with_blocks_written_out(typed: Typed) -> Typed:
+    """The paper's blocks, as the form has resized them, as rows that can be edited."""
+    own = {box: text for box, text in typed.items() if box.startswith("design.")}
+    design = parse_typed(typed_values(StudySpec()) | own).design
+    if design.blocks:
+        return typed
+    training = str(design.training_trials * design.has_training)
+    boxes = {"design.training_trials": training, "design.groups": _listed(design.groups)}
+    return with_rows_added(typed | boxes, "design.blocks", design.played_blocks)
+
+
 def parse_typed(typed: Typed, shown: StudySpec | None = None) -> StudySpec:
     """A box that still reads as it did for the study `shown` keeps that very value."""
     before = {name: value for name, _, value in _values_of(shown)} if shown else {}
@@ -79,7 +91,9 @@ def parse_typed(typed: Typed, shown: StudySpec | None = None) -> StudySpec:
             if not each.kinds or typed[f"{name}.kind"] in each.kinds
         }
 
-    return spec_from({each.name: value_of(each.name, each) for each in all_settings()})
+    own_blocks = _count(typed["design.blocks"])
+    used = (each for each in all_settings() if not (own_blocks and each.resizes_the_paper))
+    return spec_from({each.name: value_of(each.name, each) for each in used})
 
 
 def mistakes_by_box(message: str, typed: Typed) -> dict[str, str]:
@@ -88,6 +102,7 @@ def mistakes_by_box(message: str, typed: Typed) -> dict[str, str]:
     found: dict[str, str] = {}
     for line in message.splitlines():
         name, _, reason = line.partition(": ")
+        name, reason = _place_in_block(name, reason, typed)
         box, within = name, ""
         while box and box not in places:
             box, _, within = box.rpartition(".")
@@ -103,6 +118,20 @@ def enclosing(names: Iterable[str]) -> set[str]:
     return {
         ".".join(name.split(".")[: at + 1]) for name in names for at in range(name.count(".") + 1)
     }
+
+
+def _place_in_block(name: str, reason: str, typed: Typed) -> tuple[str, str]:
+    """A design says where a mistake is in words: block "transfer", row 2, trials."""
+    if name not in ("design", "design.blocks") or not (found := _IN_BLOCK.match(reason)):
+        return name, reason
+    blocks = [row["name"].strip()[:40] for row in _rows(typed, "design.blocks")]
+    if found["block"] not in blocks:
+        return name, reason
+    place = f"design.blocks.{blocks.index(found['block'])}"
+    if found["row"]:
+        place += f".stimuli.{int(found['row']) - 1}"
+    box = f"{place}.{found['setting']}"
+    return box if box in typed else place, reason
 
 
 def _values_of(spec: StudySpec) -> Iterator[tuple[str, Setting, Any]]:
@@ -190,8 +219,6 @@ def _value(name: str, setting: Setting, typed: str) -> Any:
             return text or False
         case "list" | "choices":
             return _members(text)
-        case "one_or_list":
-            return members[0] if len(members := _members(text)) == 1 else members
         case "lines":
             return [line.strip() for line in text.splitlines() if line.strip()]
         case "lists":

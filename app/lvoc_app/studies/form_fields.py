@@ -1,7 +1,7 @@
 """Every setting of a study in one list, from which its form and its manual are both made."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from functools import cache
@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from lvoc.settings import Settings
+from lvoc.task.design import SHORTHAND
 from lvoc_app.studies.questionnaires import SETTINGS_OF, Item, Wording
 from lvoc_app.studies.spec import StudySpec
 
@@ -23,7 +24,6 @@ Shape = Literal[
     "number",
     "text",
     "list",  # separated by commas
-    "one_or_list",
     "lines",  # texts that may hold commas
     "lists",  # a list on each line
     "rows",  # a list of groups of settings, such as a questionnaire's items
@@ -72,6 +72,11 @@ class Setting:
     def is_fixed_list(self) -> bool:
         """Rows that cannot be added or removed, as the eight colours cannot."""
         return self.shape == "rows" and bool(self.field.default) and not self.field.is_required()
+
+    @property
+    def resizes_the_paper(self) -> bool:
+        """Whether it means nothing in a design that has blocks of its own."""
+        return self.name.removeprefix("design.") in SHORTHAND
 
     @property
     def noun(self) -> str:
@@ -123,28 +128,26 @@ def _sections(model: type[Settings], name: str, description: str) -> Iterator[Se
         yield from _sections(type(field.default), dotted, field.description or "")
 
 
-def _setting(name: str, field: FieldInfo, kinds: tuple[str, ...] = ()) -> Setting:
-    types = _alternatives(field.annotation)
-    optional, types = NoneType in types, [each for each in types if each is not NoneType]
-    first, listed = types[0], [get_args(each)[0] for each in types if get_origin(each) is tuple]
-    if listed and _is_table(listed[0]):
-        return Setting(name, field, "rows", optional, inner=_inner(name, listed[0]))
-    if listed and len(types) > 1:
-        return Setting(name, field, "one_or_list", optional, _choices(listed[0]), kinds=kinds)
-    if listed:
-        return Setting(
-            name, field, _list_shape(listed[0]), optional, _choices(listed[0]), (), kinds
-        )
-    shape = "choice" if _choices(first) else _PLAIN.get(first, "toml")
-    return Setting(name, field, shape, optional, _choices(first), kinds=kinds)
+def _setting(name: str, field: FieldInfo) -> Setting:
+    kind, *others = _alternatives(field.annotation)
+    optional = NoneType in others
+    if get_origin(kind) is not tuple:
+        shape = "choice" if _choices(kind) else _PLAIN.get(kind, "toml")
+        return Setting(name, field, shape, optional, _choices(kind))
+    member = get_args(kind)[0]
+    if _is_table(member):
+        return Setting(name, field, "rows", optional, inner=tuple(_inner(name, member)))
+    return Setting(name, field, _list_shape(member), optional, _choices(member))
 
 
-def _inner(name: str, row: type[Settings]) -> tuple[Setting, ...]:
+def _inner(name: str, row: type[Settings]) -> Iterator[Setting]:
     by_kind = SETTINGS_OF if row is Item else {}
-    return tuple(
-        _setting(f"{name}.{key}", field, tuple(kind for kind in by_kind if key in by_kind[kind]))
-        for key, field in row.model_fields.items()
-    )
+    for key, field in row.model_fields.items():
+        setting = _setting(f"{name}.{key}", field)
+        # Tick boxes cannot say "cn, cn, wr", a value for each group.
+        shape = "list" if setting.shape == "choices" else setting.shape
+        kinds = tuple(kind for kind in by_kind if key in by_kind[kind])
+        yield replace(setting, shape=shape, kinds=kinds)
 
 
 def _list_shape(member: Any) -> Shape:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from lvoc.errors import InputError
-from lvoc.settings import Settings
+from lvoc.settings import Settings, written_as
 from lvoc_app.studies.probes import PROBES
 
 Answer = int | float | str
@@ -42,8 +42,16 @@ def _each_once(what: str, names: Iterable[str]) -> None:
 
 
 # Two underscores join a questionnaire's name to an item's in a column, so no name holds two.
-Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=30)]
-Code = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]{0,29}$", coerce_numbers_to_str=True)]
+Name = Annotated[
+    str,
+    Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=30),
+    written_as("a name such as mood_2, of lower-case letters, digits and single underscores"),
+]
+Code = Annotated[
+    str,
+    Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]{0,29}$", coerce_numbers_to_str=True),
+    written_as("up to 30 letters, digits or underscores"),
+]
 Wording = Annotated[str, Field(max_length=1000), AfterValidator(_readable)]
 Number = Annotated[float, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
 

@@ -1,11 +1,11 @@
 """Everything that describes a study, as one value."""
 
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from lvoc.settings import Settings
+from lvoc.settings import Settings, written_as
 from lvoc.task.design import Design
 from lvoc.task.plan import Plan
 from lvoc_app.studies.fingerprint import fingerprint_of
@@ -13,6 +13,8 @@ from lvoc_app.studies.payment import Payment
 from lvoc_app.studies.questionnaires import Questionnaires
 from lvoc_app.studies.recruiting import Recruiting
 from lvoc_app.studies.texts import Texts
+
+_NAME = "up to 40 lower-case letters, digits or hyphens, starting with a letter, such as pilot-2"
 
 
 class Screening(Settings):
@@ -25,7 +27,7 @@ class Screening(Settings):
 
 
 class StudySpec(Settings):
-    name: str = Field(
+    name: Annotated[str, written_as(_NAME)] = Field(
         "stroop",
         pattern=r"^[a-z][a-z0-9-]{0,39}$",
         description="The short name in links and exports: lower-case letters, digits and hyphens.",
@@ -58,11 +60,6 @@ class StudySpec(Settings):
         return fingerprint_of(self.design, self.plan)
 
     @property
-    def most_points(self) -> int:
-        design = self.design
-        return sum(design.trials_in(phase) * design.stake_in(phase) for phase in design.phases)
-
-    @property
     def largest_payment(self) -> Decimal:
         """The fee and the bonus of someone who earns every point."""
-        return self.payment.fee + self.payment.bonus_for(self.most_points)
+        return self.payment.fee + self.payment.bonus_for(self.design.most_points)
