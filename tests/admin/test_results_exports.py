@@ -7,9 +7,10 @@ import pytest
 from lvoc_app.admin.results.exports import MOST_AT_ONCE
 from lvoc_app.database.tables import runs
 from lvoc_app.exports.download import BROKEN_OFF
-from tests.admin.browsing import text_of
+from lvoc_app.studies.store import change_study
+from tests.admin.browsing import arrive, text_of
 from tests.jobs.working import play_agents
-from tests.serving import AGENT_KEY, PASSWORD, study_spec
+from tests.serving import AGENT_KEY, PASSWORD, SHORT, stored, study_spec
 
 DOWNLOAD = "/admin/studies/stroop/download"
 
@@ -71,3 +72,17 @@ def test_a_download_that_fails_midway_never_looks_whole(serve, http, database):
     assert received.getvalue().endswith(BROKEN_OFF)
     with pytest.raises(pd.errors.ParserError):
         pd.read_csv(io.BytesIO(received.getvalue()))
+
+
+def test_runs_of_all_kinds_come_together_only_for_a_design_that_was_chosen(admin, http, database):
+    play_agents(http, 2)
+    with database.writing() as connection:
+        change_study(connection, "stroop", study_spec(SHORT | {"deadline_ms": 2000}))
+    arrive(http).play()
+    earlier, _, later = (run.design_digest[:8] for run in stored(database, runs))
+    page = admin.text("/admin/studies/stroop/exports?kind=live")
+    assert f"{later}: 1 live" in page and f"{earlier}: 2 agent" in page
+    assert "1 run still being fitted" in page
+    assert "choose a design" in text_of(admin.get(f"{DOWNLOAD}?kind=all"))
+    with admin.get(f"{DOWNLOAD}?kind=all&design={earlier}&table=fits") as response:
+        assert f"-design-{earlier}-incomplete.csv" in response.headers["Content-Disposition"]

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 import re
@@ -10,11 +11,13 @@ import pandas as pd
 import pytest
 
 import lvoc
+from lvoc.task.inclusion import analysed
 from lvoc.task.table_design import design_of
+from lvoc_app.database.derived import job_files, jobs
 from lvoc_app.database.tables import runs
 from lvoc_app.exports import selection
 from lvoc_app.exports.columns import TABLES
-from lvoc_app.exports.tables import whole_table
+from lvoc_app.exports.tables import fit_inputs, whole_table
 from lvoc_app.runs.oversight import exclude
 from lvoc_app.studies.store import change_study, set_state, study_named
 from tests.jobs.working import act_on, play_agents
@@ -86,7 +89,9 @@ def test_every_format_reads_as_the_database_does(people, lvoc_export, database, 
 
 def test_filters(people, lvoc_export):
     def exported(*options):
-        return pd.read_csv(lvoc_export("p.csv", "--table", "participants", *options).path)
+        return pd.read_csv(
+            lvoc_export("p.csv", "--force", "--table", "participants", *options).path
+        )
 
     kept, left_out, partial = (player.participant for player in people)
     assert list(exported("--excluded", "drop")["participant"]) == [kept, partial]
@@ -121,7 +126,7 @@ def test_the_archive_follows_psych_ds_without_clock_times_or_free_text(people, l
     assert description["name"]
     assert description["description"]
     data = [name for name in files if name.startswith("data/")]
-    assert len(data) == 3
+    assert len(data) == 4
     headers = set()
     for name in data:
         assert re.fullmatch(r"data/([a-z]+-[A-Za-z0-9]+_)+data\.csv", name)
@@ -166,6 +171,8 @@ def test_runs_of_an_earlier_design_are_exported_apart(http, database, lvoc_expor
     latest = lvoc_export("latest.parquet", "--kind", "agent")
     earlier_id = stored(database, runs)[0].design_digest[:8]
     assert f"Left out 2 that played another design: --design {earlier_id}" in latest.output
+    shared = members(lvoc_export("latest.zip", "--kind", "all").path)
+    assert b"leaves out 2 runs" in shared["dataset_description.json"]
     earlier = lvoc_export("earlier.parquet", "--kind", "agent", "--design", earlier_id)
     tables = [lvoc.read_trials(result.path) for result in (latest, earlier)]
     assert [design_of(table).deadline_ms for table in tables] == [2000, 3000]
@@ -186,3 +193,85 @@ def test_mistakes_are_named(lvoc_export, name, options, message):
     result = lvoc_export(name, *options, status=1)
     assert message in result.output
     assert not result.path.exists()
+
+
+@pytest.mark.on_both_databases
+def test_an_export_says_which_fits_it_lacks_and_holds_a_researcher_s_columns(
+    people, database, lvoc_export
+):
+    def archive():
+        result = lvoc_export("shared.zip")
+        files = {
+            name.removesuffix("_data.csv").split("-")[-1]: data
+            for name, data in members(result.path).items()
+        }
+        tables = {
+            name: pd.read_csv(io.BytesIO(files[name]))
+            for name in ("participants", "fits", "latents")
+        }
+        said = [result.output, *(files[name].decode() for name in files if name.endswith("json"))]
+        return tables, files, said
+
+    tables, _, said = archive()
+    assert all("missing for 2 runs still being fitted" in text for text in said)
+    assert list(tables["participants"]["fit_state"].fillna("")) == ["queued", "queued", ""]
+    assert "incomplete" not in lvoc_export("trials.csv").output
+    latents = pd.DataFrame({"participant": people[0].participant, "model": "Mine", "trial": [1, 2]})
+    latents["hunch"] = [0.25, 0.5]
+    result = {
+        "fits": [{"model": "Mine", "observations": 52, "seed": 0, "whim": 0.125}],
+        "meanings": {"fits": {"whim": "How fickle."}, "latents": {"hunch": "What seems to pay."}},
+    }
+    with database.writing() as connection:
+        connection.execute(jobs.update().values(state="failed"))
+        done = jobs.update().where(jobs.c.id == 1)
+        connection.execute(
+            done.values(state="done", inputs=fit_inputs(stored(database, runs)[0]), result=result)
+        )
+        file = {
+            "job_id": 1,
+            "name": "latents.parquet",
+            "gzipped": gzip.compress(latents.to_parquet()),
+        }
+        connection.execute(job_files.insert(), file)
+    tables, files, said = archive()
+    assert all("missing for 1 run whose fitting failed" in text for text in said)
+    assert list(tables["fits"]["whim"]) == [0.125]
+    pd.testing.assert_frame_equal(tables["latents"], latents)
+    assert (
+        b"What seems to pay." in files["codebook.csv"] and b"How fickle." in files["codebook.csv"]
+    )
+    with database.writing() as connection:
+        connection.execute(jobs.delete().where(jobs.c.state == "failed"))
+    assert not [text for text in archive()[2] if "incomplete" in text]
+
+
+@pytest.mark.parametrize(
+    "spec", [study_spec(plan={"include_unfinished": u}) for u in (False, True)]
+)
+def test_the_analysed_runs_are_those_that_the_report_takes(people, http, lvoc_export, spec):
+    nearly = Player(http)
+    nearly.enrol()
+    nearly.play(blocks=4)
+    table = pd.read_csv(lvoc_export("p.csv", "--table", "participants").path)
+    assert list(table["analysed"]) == [1, 0, 0, spec.plan.include_unfinished]
+    taken = analysed(lvoc.read_trials(lvoc_export("trials.csv").path))["participant"]
+    assert set(taken) == set(table.loc[table["analysed"] == 1, "participant"])
+
+
+def test_agents_links_and_people_keep_their_exact_values(people, database, lvoc_export):
+    agent = {"agent_parameters": {"prior_sd": 0.1}, "agent_seed": 2**62 + 1}
+    person = {"link_parameters": {"arm": "007"}, "person": "pfirstrun"}
+    person |= {
+        "recruiter_parameters": {"SESSION_ID": "private"},
+        "environment": {"browser": "a\0b"},
+    }
+    with database.writing() as connection:
+        connection.execute(runs.update().where(runs.c.kind == "agent").values(agent))
+        connection.execute(runs.update().where(runs.c.id == 1).values(person))
+    path = lvoc_export("p.csv", "--table", "participants", "--kind", "all").path
+    table = pd.read_csv(path, dtype=str)
+    assert list(table.loc[3, list(agent)]) == ['{"prior_sd": 0.1}', str(2**62 + 1)]
+    assert list(table["link_arm"].fillna("")) == ["007", "", "", ""]
+    assert list(table["person"]) == ["pfirstrun", *table["participant"][1:]]
+    assert b"private" not in path.read_bytes() and b"\0" not in path.read_bytes()

@@ -31,8 +31,8 @@ _FORMAT_OF_SUFFIX = {".parquet": "parquet", ".zip": "psych-ds"}
 @click.option(
     "--table",
     type=click.Choice(CHOICES["table"]),
-    help="For csv and parquet. all is a zip of every table, with the design. "
-    "The default is trials.",
+    help="For csv and parquet. latents are a model's trial-wise variables, and all is a zip "
+    "of every table, with the design. The default is trials.",
 )
 @click.option(
     "--excluded",
@@ -86,6 +86,7 @@ def command(
             scratch.open("wb") as file,
         ):
             file.writelines(export(connection, selection, request, progress))
+        unfitted = selection.missing_fits(connection) if request.holds_fits else None
     count = len(selection.run_ids)
     whose = "" if kind == "all" else f" {kind}"
     click.echo(f"Wrote {count:,}{whose} run{'s' * (count != 1)} to {output}.", err=True)
@@ -93,6 +94,8 @@ def command(
         click.echo("Live, pilot and agent runs are exported apart: see --kind.", err=True)
     for other, runs in selection.other_designs.items():
         click.echo(f"Left out {runs:,} that played another design: --design {other}", err=True)
+    if unfitted:
+        click.echo(f"{unfitted} The server fits runs while it is running.", err=True)
 
 
 def _content(request: ExportRequest) -> Content:

@@ -14,11 +14,10 @@ _COMMAND_NOTE = ".lvoc-command"
 
 # A table is known by the first of these that it has all the columns of.
 _TABLES = {
-    "trial-wise variables": {"trial", "prediction_error"},
+    "trial-wise variables": {"model", "trial"},
     "fits": {"model", "log_likelihood"},
     "trials": {"participant", "rt_ms"},
     "participants": {"participant", "total_points"},
-    "answers": {"participant", "questionnaires_answered"},
     "log": {"at", "action", "reason"},
     "codebook": {"table", "column", "meaning"},
 }

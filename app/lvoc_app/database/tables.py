@@ -21,6 +21,8 @@ from sqlalchemy import (
     types,
 )
 
+from lvoc.task.spreadsheets import without_nul
+
 metadata = MetaData(
     naming_convention={
         "ix": "ix_%(table_name)s_%(column_0_N_name)s",
@@ -39,10 +41,6 @@ class Text(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and without_nul(value)
-
-
-def without_nul(text: str) -> str:
-    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 def required(name: str, *kind: Any, **options: Any) -> Column[Any]:

@@ -42,6 +42,24 @@ PARTICIPANTS = (
     Column("clock_step_ms", "float64", "The smallest step of the browser's clock."),
     Column("started_at", "str", "When the run enrolled (ISO 8601, UTC).", private=True),
     Column("ended_at", "str", "When the run ended (ISO 8601, UTC).", private=True),
+    Column("analysed", "int64", "1 if the run is in the report's tests, and otherwise 0."),
+    Column(
+        "fit_state",
+        "str",
+        "Whether the run's models are fitted: done, queued, failed, or outdated (the run has "
+        "gone on since). It is empty for an unfinished run that nobody asked to have fitted.",
+    ),
+    Column(
+        "person",
+        "str",
+        "An anonymous ID that a person keeps in every study that follows their first one. "
+        "Join the studies' tables on it.",
+    ),
+    Column(
+        "block_order", "str", "The blocks in the order that the run plays them, between spaces."
+    ),
+    Column("agent_parameters", "str", "The parameter values of an agent's model, as JSON."),
+    Column("agent_seed", "Int64", "The seed of an agent's random choices."),
 )
 
 LOG = (
@@ -58,6 +76,7 @@ CODEBOOK = (
     Column("meaning", "str", "What the column holds."),
 )
 
+# What every study's tables have. Its design, questionnaires, links and models add more.
 TABLES: dict[str, Columns] = {
     "trials": (*CORE, *TIMING, *EXPORT),
     "participants": PARTICIPANTS,
@@ -65,15 +84,26 @@ TABLES: dict[str, Columns] = {
         *FIT_COLUMNS,
         Column("version", "str", "The version of lvoc that made the fit."),
     ),
+    "latents": (
+        COLUMNS["participant"],
+        *(column for column in FIT_COLUMNS if column.name == "model"),
+        COLUMNS["trial"],
+    ),
     "log": LOG,
 }
+LINK_PREFIX = "link_"
+_CLOCK_TIMES = ("at", "saved_at", "started_at", "ended_at")
 
-# The archive for sharing has no clock times or free text, and the log is little else.
-SHARED_TABLES = {
-    name: tuple(column for column in columns if not column.private)
-    for name, columns in TABLES.items()
-    if name != "log"
-}
+
+def link_column(parameter: str) -> Column:
+    meaning = f"The value of {parameter} in the link that the person arrived by."
+    return Column(LINK_PREFIX + parameter, "str", meaning, private=True)
+
+
+def is_free_text(column: Column) -> bool:
+    """A link's values are checked on arrival, and must stay as they are to join other data."""
+    from_a_link = column == link_column(column.name.removeprefix(LINK_PREFIX))
+    return column.private and column.name not in _CLOCK_TIMES and not from_a_link
 
 
 def type_of(column: Column) -> str:

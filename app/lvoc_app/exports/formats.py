@@ -15,8 +15,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, csv, parquet
 
-from lvoc.task.spreadsheets import INNER_FORMULA
-from lvoc_app.exports.columns import Columns, type_of
+from lvoc.task.spreadsheets import INNER_FORMULA, without_nul
+from lvoc_app.exports.columns import Columns, is_free_text, type_of
 
 Chunks = Iterator[bytes]
 
@@ -43,17 +43,16 @@ class _Outlet(io.RawIOBase):
 
 
 def as_csv(frames: Iterable[pd.DataFrame], columns: Columns, *, plain: bool = False) -> Chunks:
-    """`plain` says that no value has a comma, a quote or a letter beyond ASCII, as in trials."""
+    """`plain` says that no value has a comma or a quote, so that none need be quoted."""
     schema = _schema(columns)
-    typed = [] if plain else [column.name for column in columns if column.private]
+    typed = [column.name for column in columns if is_free_text(column)]
     # Without the byte-order mark, Excel misreads what is not ASCII.
     yield codecs.BOM_UTF8 * bool(typed) + ",".join(schema.names).encode() + b"\n"
     options = csv.WriteOptions(include_header=False, quoting_style="none" if plain else "needed")
     for frame in frames:
         table, outlet = _arrow(frame, schema), _Outlet()
         for name in typed:
-            if not name.endswith("at"):  # times are ours
-                table = table.set_column(schema.get_field_index(name), name, _as_text(table[name]))
+            table = table.set_column(schema.get_field_index(name), name, _as_text(table[name]))
         csv.write_csv(table, outlet, options)
         yield outlet.take()
 
@@ -90,6 +89,7 @@ def _arrow(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
 
 
 def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    values = compute.replace_substring(values, "\0", without_nul("\0"))
     for pattern in (_FIRST_NOT_A_LETTER, INNER_FORMULA):
         values = compute.replace_substring_regex(values, pattern, r"\1'\2")
     return values

@@ -8,7 +8,7 @@ RUN_KINDS = ("live", "pilot", "agent")
 CHOICES = {
     "kind": (*RUN_KINDS, "all"),
     "format": ("csv", "parquet", "psych-ds"),
-    "table": ("trials", "participants", "fits", "log", "codebook", "all"),
+    "table": ("trials", "participants", "fits", "latents", "log", "codebook", "all"),
     "excluded": ("keep", "drop", "only"),
 }
 _MEDIA_TYPES = {
@@ -45,6 +45,9 @@ class ExportRequest:
         return _MEDIA_TYPES[self.suffix]
 
     @property
-    def file_name(self) -> str:
+    def holds_fits(self) -> bool:
+        return self.suffix == "zip" or self.table in ("fits", "latents")
+
+    def file_name(self, *notes: str) -> str:
         content = self.format if self.suffix == "zip" else self.table
-        return f"{self.study}-{self.kind}-{content}.{self.suffix}"
+        return "-".join((self.study, self.kind, content, *notes)) + f".{self.suffix}"
