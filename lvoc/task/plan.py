@@ -2,13 +2,124 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import date
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from lvoc.errors import InputError
 from lvoc.settings import Settings
+from lvoc.task.design import Design
+from lvoc.task.schedule import kinds
+
+Slope = Literal["group", "level", "stake", "trial", "seen"]
+
+
+def _one_or_more(values: Any) -> Any:
+    return values if isinstance(values, list | tuple) else (values,)
+
+
+Values = Annotated[tuple[int | str, ...], BeforeValidator(_one_or_more), Field(min_length=1)]
+Selection = dict[str, Values]  # a column of the trial table, and the values that are kept
+Facts = dict[str, set[int | str]]  # the values that some trials have in each column
+
+# The paper analyses the two kinds of EITHER trial as one.
+POOLED_TYPES = {"either_color": "either", "either_word": "either"}
+
+
+class Contrast(Settings):
+    """A planned test: one kind of trial against another, a slope, or a difference in slopes."""
+
+    name: str = Field(
+        pattern=r"^[a-z][a-z0-9_]{0,39}$",
+        description="The test's name: lower-case letters, digits and underscores.",
+    )
+    trials: Selection = Field(
+        {},
+        description="The trials that are tested, as columns and their values, such as "
+        '{ trial_type = "both", stake = 20 }. Without a phase, only test blocks count.',
+    )
+    against: Selection = Field({}, description="The trials that they are compared with.")
+    slope: Slope | None = Field(
+        None,
+        description="Test how the outcome, or the difference, changes with this number: group, "
+        "level, stake, trial, or seen (the trials of that type so far).",
+    )
+    outcome: Literal["error", "rt"] = Field(
+        "error", description="Whether errors or response times are tested."
+    )
+    expect: Literal["higher", "lower"] = Field(
+        "higher", description="The prediction: the tested trials are higher, or the slope rises."
+    )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @model_validator(mode="after")
+    def _tests_something(self) -> Self:
+        if not self.against and not self.slope:
+            raise ValueError("give `against` (the trials to compare with), a `slope`, or both")
+        return self
+
+    def mistakes(self, design: Design) -> Iterator[tuple[str, str]]:
+        """Each setting that cannot be tested in this design, and why."""
+        every = list(_facts(design))
+        sides = {"trials": self.trials} | ({"against": self.against} if self.against else {})
+        found = []
+        for side, selection in sides.items():
+            for column, values in selection.items():
+                if column not in every[0]:
+                    yield f"{side}.{column}", f"trials are chosen by {', '.join(every[0])}"
+                    return
+                known = sorted({value for facts in every for value in facts[column]}, key=str)
+                if wrong := [value for value in values if value not in known]:
+                    there = ", ".join(map(repr, known))
+                    yield f"{side}.{column}", f"the design has no {wrong[0]!r}; it has {there}"
+                    return
+            wanted = {"phase": design.test_phases} | selection
+            found.append(_narrowed(every, wanted))
+            if not found[-1]:
+                yield side, "no trial of the design has all of these values"
+                return
+        if self.against and _narrowed(found[0], {"phase": design.test_phases} | self.against):
+            yield "against", "some of these trials are also in `trials`"
+        if self.slope in every[0]:
+            for side, chosen in zip(sides, found, strict=True):
+                if len({value for facts in chosen for value in facts[self.slope]}) < 2:
+                    yield "slope", f"all of `{side}` have the same {self.slope}; a slope needs two"
+                    return
+
+
+def _facts(design: Design) -> Iterator[Facts]:
+    """Each kind of rewarded trial in each group. Counterbalancing gives any colour any role."""
+    levels = {block.name: block.level for block in design.played_blocks}
+    for group in design.groups:
+        for kind in kinds(design, group):
+            if not kind.trials or kind.phase not in levels:
+                continue
+            level, pairs = levels[kind.phase], kind.pairs
+            if design.counterbalance:
+                pairs = [(name, name) for name in design.color_names]
+            yield {
+                "phase": {kind.phase},
+                "trial_type": {kind.type, POOLED_TYPES.get(kind.type, kind.type)} - {None},
+                "group": {group},
+                "level": {group if level is None else level},
+                "stake": {kind.stake},
+                "rewarded_task": {kind.pays},
+                "word": {word for word, _ in pairs},
+                "ink": {ink for _, ink in pairs},
+                **{cue.name: {look[cue.name] for look in kind.looks} for cue in design.cues},
+            }
+
+
+def _narrowed(every: list[Facts], selection: Selection) -> list[Facts]:
+    narrowed = [
+        facts | {column: facts[column] & set(values) for column, values in selection.items()}
+        for facts in every
+    ]
+    return [facts for facts in narrowed if all(facts[column] for column in selection)]
 
 
 class Plan(Settings):
@@ -52,11 +163,26 @@ class Plan(Settings):
         description="What may explain differences between people in the main model's "
         "parameters: group, or the name of a questionnaire's score.",
     )
+    contrasts: tuple[Contrast, ...] = Field(
+        (), max_length=20, description="Your own tests, which the report runs beside the paper's."
+    )
 
     @property
     def analysed_states(self) -> tuple[str, ...]:
         """The states in which a run that nobody has excluded is in the tests."""
         return ("finished", "active") if self.include_unfinished else ("finished",)
+
+    def check(self, design: Design) -> None:
+        """Refuse a plan that the design cannot serve, naming each setting at fault."""
+        lines = [
+            f"plan.contrasts.{place}.{setting}: in the contrast {contrast.name}, {why}"
+            for place, contrast in enumerate(self.contrasts)
+            for setting, why in contrast.mistakes(design)
+        ]
+        if "group" in self.predictors and len(design.groups) < 2:
+            lines.append("plan.predictors: group cannot predict anything, as there is only one")
+        if lines:
+            raise InputError("\n".join(lines))
 
     def as_cell(self) -> str:
         """Alpha, and what else differs from the defaults, as one cell of a trial table."""
@@ -86,10 +212,10 @@ class Plan(Settings):
                 )
         return models
 
-    @field_validator("models", "predictors")
+    @field_validator("models", "predictors", "contrasts")
     @classmethod
     def _each_once(cls, items: tuple[Any, ...]) -> tuple[Any, ...]:
-        names = list(items)
+        names = [item.name if isinstance(item, Contrast) else item for item in items]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"{twice[0]} is named twice")
         return items
