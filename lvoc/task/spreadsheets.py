@@ -1,8 +1,10 @@
 """Keep a table's text as text where its CSV file is opened in a spreadsheet or in R."""
 
 import re
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA = r"([=+\-@\t\r])"
 # Where the list separator is a semicolon, one starts a new cell even within quotes.
@@ -14,7 +16,7 @@ def without_nul(text: str) -> str:
     return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
-def as_text_in_spreadsheets(table: pd.DataFrame) -> pd.DataFrame:
+def as_text_in_spreadsheets(table: "pd.DataFrame") -> "pd.DataFrame":
     """A leading apostrophe keeps Excel from running an ID or a reason as a formula."""
     text = table.select_dtypes(["str", "object", "category"])
     starts = f"^(){_FORMULA}"
