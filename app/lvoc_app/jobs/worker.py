@@ -26,7 +26,10 @@ from lvoc_app.settings import ServerSettings
 Tasks = Mapping[str, str]  # a task's name, and the function that computes it
 
 FITS: Tasks = {"fit": "lvoc_app.jobs.fits:fit_run"}
-FIGURES: Tasks = {"overview": "lvoc_app.jobs.overview:draw_overview"}
+FIGURES: Tasks = {
+    "overview": "lvoc_app.jobs.overview:draw_overview",
+    "simulation": "lvoc_app.jobs.simulation:simulate_design",
+}
 LONG: Tasks = {
     "report": "lvoc_app.jobs.reports:write_report",
     "reproduction": "lvoc_app.jobs.reports:write_reproduction",
