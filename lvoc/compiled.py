@@ -8,12 +8,21 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ROOT = Path(__file__).parent.parent
 _CACHE = Path(numba.config.CACHE_DIR or user_cache_path("lvoc")) / "kernels"
+
+# Without reference counting, which would cost more than the arithmetic.
+INLINE = {"forceinline": True, "error_model": "numpy", "_nrt": False, "fastmath": {"contract"}}
+
+
+def inlined(function: Function, **options: Any) -> Function:
+    """Compile a function that allocates nothing into each kernel that calls it."""
+    return cast(Function, register_jitable(**INLINE | options)(function))
 
 
 @overload

@@ -4,21 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from lvoc.errors import InputError
-from lvoc.fitting.runs import Run, runs_of
-from lvoc.models import particles as particle_filter
-from lvoc.models import stimulus_response, wsls
-from lvoc.models.parameters import Values, values_for
-from lvoc.models.presets import DEFAULT_PRESET
+from lvoc.models import DEFAULT_PRESET, ModelSource, Run, resolve
 from lvoc.models.seeds import Seed, seed_sequence, stream
 from lvoc.parallel import map_all
 from lvoc.task.design import Design
-from lvoc.task.reading import TrialSource, as_trial_table
-from lvoc.task.table_design import design_of
+from lvoc.task.reading import TrialSource
 
-FILTERED = ("lvoc", "lvoc-global")  # the models whose likelihood is an estimate
 PARTICLES = 320
 MOST_PARTICLES = 100_000
 FEWEST_RUNS_FOR_THREADS = 20
@@ -26,7 +19,7 @@ FEWEST_RUNS_FOR_THREADS = 20
 
 def log_likelihood(
     trials: TrialSource,
-    model: str = "lvoc",
+    model: ModelSource = "lvoc",
     seed: Seed = None,
     *,
     preset: str = DEFAULT_PRESET,
@@ -39,23 +32,23 @@ def log_likelihood(
 
     `trials` is anything that `read_trials` takes. `parameters` change the preset; each is a number,
     or has a value for each participant: by ID in a dict or a Series, or else in order of
-    appearance. LVOC's is an estimate, which more `particles` make more precise.
+    appearance. With a hidden state it is an estimate, which more `particles` make more precise.
     """
     if not isinstance(particles, int | np.integer) or not 1 <= particles <= MOST_PARTICLES:
         raise InputError(f"particles must be a whole number from 1 to {MOST_PARTICLES:,}")
-    trials = as_trial_table(trials, design)
-    runs, root = runs_of(trials, design_of(trials, design)), seed_sequence(seed)
+    own, root = resolve(model), seed_sequence(seed)
+    runs = own.runs(own.table(trials, design), design)
     if not any(len(run.trials) for run in runs):
         raise InputError("there are no rewarded trials")
     given = {name: _in_order(name, value, runs) for name, value in parameters.items()}
-    values = values_for(model, len(runs), preset, given)
+    values = own.values(len(runs), given, preset)
 
     def score(at: int) -> float:
         rng = stream(root, runs[at].participant)
-        return float(scores(model, values[at : at + 1], runs[at], rng, particles)[0, 0])
+        return float(own.scores(values[at : at + 1], runs[at], rng, particles)[0, 0])
 
     # Handing a run to a thread costs more than an exact likelihood does.
-    workers = workers if model in FILTERED and len(runs) >= FEWEST_RUNS_FOR_THREADS else 1
+    workers = 1 if own.exact or len(runs) < FEWEST_RUNS_FOR_THREADS else workers
     return sum(map_all(score, range(len(runs)), stage="Scoring", workers=workers, threads=True))
 
 
@@ -71,28 +64,10 @@ def _in_order(name: str, value: Any, runs: list[Run]) -> Any:
     return [by_id[run.participant] for run in runs]
 
 
-def scores(
-    model: str,
-    values: Values,
-    run: Run,
-    rng: np.random.Generator,
-    particles: int,
-    *,
-    first: int = 0,
-    with_choices: bool = False,
-) -> NDArray[np.float64]:
-    """For each record of `values`, two log likelihoods of a run's trials from `first` on.
+FILTERED = ("lvoc", "lvoc-global")
 
-    They are of keys with their times, and (if asked) of keys alone. Either way, each trial is
-    predicted from all that happened before it.
-    """
-    found = np.zeros((len(values), 2))
-    data = (values, run.trials, run.deadline, first)
-    if model in FILTERED:
-        state = particle_filter.new_filter(particles)
-        particle_filter.score(state, *data, with_choices, rng, found)
-    elif model == "sr":
-        stimulus_response.score(stimulus_response.new_state(1), *data, found)
-    else:
-        wsls.score(*data, found)
-    return found
+
+def scores(model: str, values: Any, run: Run, rng: Any, particles: int, **options: Any) -> Any:
+    own = resolve(model)
+    given = {name: values[name] for name in own.fitted}
+    return own.scores(own.values(len(values), given), run, rng, particles, **options)

@@ -1,1 +1,5 @@
-"""The models of the maltransfer task, and the simulator and live agent that run them."""
+"""Models of the task, and the parts from which a researcher builds another."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,140 +1,163 @@
-"""The exact normal-gamma regression of payoff on control × features, in reduced form.
+"""A belief about the value of control: the exact normal-gamma regression of payoff on c × features.
 
-The value of control is θ = global + ink + word + pair. Only such sums are ever used, so the
-global weight folds into the eight ink weights as a shared prior variance. The pair weights are
-independent a priori, so given the 16 ink and word weights w, a stimulus x has
+A stimulus's features are a constant, its ink, its word and the pair of them, and likewise its two
+cues and the pair of those. Its value of control, θ, is the sum of their weights. Each weight is
+N(prior_mean, SD²/κ) a priori, and the noise precision κ is Gamma(1, 1).
 
-    θ | w ~ N(share·x·w + offset, prior_sd²·share / κ)
+The state holds what has been learned, as a departure from that prior:
 
-with two numbers per stimulus. What is left of the 81 × 81 covariance is 16 rows of lanes.
+    mean = prior mean + shift          covariance·κ = prior variances − retained·explained
 """
 
-from typing import NamedTuple
+import math
+from typing import Any
 
 import numpy as np
 
-from lvoc.models.costs import TIME_COST, effort
-from lvoc.models.lanes import WIDTH, Floats, Lanes, aligned, inlined, lane, load, store
-from lvoc.task.design import COLOR_COUNT
+from lvoc.models.model import Latent
+from lvoc.models.parameter import Parameter
+from lvoc.models.trial import Outcome, Record, Stimulus
 
-# A learner's memory: the covariance of w (inks, then words), its mean, the shares, the offsets.
-_MEANS = WIDTH * WIDTH
-_SHARES = _MEANS + WIDTH
-_OFFSETS = _SHARES + COLOR_COUNT**2
-_SIZE = _OFFSETS + COLOR_COUNT**2
-_ONE, _HALF = np.float32(1), np.float32(0.5)
+PARAMETERS = (
+    Parameter(
+        "prior_mean",
+        "The prior mean of each weight, in points.",
+        *(1.71, -100, 100),
+        prior=(-5, 6, 0.5, 0.37),
+        recovery=(-0.5, 2.0),
+        published=-0.17,
+        needs=("cn", "wr"),
+    ),
+    Parameter(
+        "prior_sd",
+        "The prior SD of each weight, in units of the noise SD.",
+        *(0.7, 0.01, 30),
+        prior=(0.02, 10, 1, 1.1),
+        recovery=(0.3, 3.0),
+        log_scale=True,
+        published=0.11**0.5,
+        needs=("cn", "wr"),
+    ),
+    Parameter(
+        "global_prior_sd",
+        "The prior SD of the global weight, which all stimuli share.",
+        *("prior_sd", 0.01, 30),
+        prior=(0.02, 10, 1, 1.1),
+        fitted=False,
+        log_scale=True,
+        needs=("cn", "wr"),
+    ),
+    Parameter(
+        "pair_prior_sd",
+        "The prior SD of the weight of an ink-word pair, or of a pair of cues.",
+        *("prior_sd", 0, 30),
+        prior=(0, 10, 0.5, 1.4),
+        fitted=False,
+        recovery=(0.1, 3.0),
+        log_scale=True,
+        needs=("cn", "wr"),
+    ),
+)
+LATENTS = (
+    Latent("value", "The value of control expected for this stimulus, in points."),
+    Latent("value_sd", "The uncertainty of that value: the scale of its Student t, in points."),
+    Latent("prediction_error", "The trial's payoff less the payoff expected, in points.", True),
+)
 
-
-class Beliefs(NamedTuple):
-    """Many learners: simulated agents, or the particles of one participant."""
-
-    memory: Floats
-    pair_variance: Floats
-    rate: Floats  # of the gamma belief about the noise precision κ
-    control: Floats  # the latest signal
-    effort: Floats  # what it cost
-    mean: Floats  # of θ for the latest stimulus
-    variance: Floats  # of θ, times κ
-
-
-def new_beliefs(count: int) -> Beliefs:
-    """Room for `count` learners, rounded up to whole lanes; `forget` starts each."""
-    padded = -(-count // WIDTH) * WIDTH
-    return Beliefs(aligned(padded, _SIZE).reshape(-1), *aligned(6, padded))
-
-
-@inlined
-def shape_after(trials: int) -> float:
-    """The shape of the belief about κ, from Gamma(1, 1)."""
-    return 1 + trials / 2
-
-
-@inlined
-def rate_after(rate: Lanes, error: Lanes, spread: Lanes) -> Lanes:
-    """The rate of the belief about κ, after a prediction error of variance spread/κ."""
-    return rate + _HALF * error * (error / spread)
-
-
-@inlined
-def forget(beliefs: Beliefs, k: int, mean: float, sd: float, global_sd: float) -> None:
-    """Set learner k to the prior, in which each weight is N(mean, sd²/κ)."""
-    memory, base = beliefs.memory, k * _SIZE
-    for row in range(WIDTH):
-        for column in range(WIDTH):
-            shared = global_sd * global_sd * (max(row, column) < COLOR_COUNT)
-            memory[base + row * WIDTH + column] = shared + sd * sd * (row == column)
-        memory[base + _MEANS + row] = mean * (2 if row < COLOR_COUNT else 1)
-    for pairs in range(base, base + COLOR_COUNT**2, WIDTH):
-        store(memory, _SHARES + pairs, 1.0)
-        store(memory, _OFFSETS + pairs, mean)
-    beliefs.pair_variance[k], beliefs.rate[k], beliefs.control[k] = sd * sd, 1, 0
-
-
-@inlined
-def copy(beliefs: Beliefs, source: int, target: int) -> None:
-    for at in range(0, _SIZE, WIDTH):
-        store(beliefs.memory, target * _SIZE + at, load(beliefs.memory, source * _SIZE + at))
-    for column in (beliefs.pair_variance, beliefs.rate, beliefs.control):
-        column[target] = column[source]
-
-
-@inlined
-def _places(word: int, ink: int) -> tuple[int, int, int]:
-    """The ink's and the word's places in w, and the pair's among the stimuli."""
-    # The masks tell the compiler that no index is negative.
-    word, ink = word & (COLOR_COUNT - 1), ink & (COLOR_COUNT - 1)
-    return ink, COLOR_COUNT + word, COLOR_COUNT * ink + word
+_FEATURES = 1 + 8 + 8 + 64 + 4 + 4 + 16
+_WIDTH = 112  # whole lanes
+_FAINT = 1e-4
+STATE = {
+    # Weights take places in the order in which they are met, so that unmet ones cost nothing.
+    "places": np.full(_FEATURES, -1, np.int8),
+    "met": np.int64(0),
+    "shift": np.zeros(_WIDTH, np.float32),
+    "explained": np.zeros((_FEATURES, _WIDTH), np.float32),
+    "retained": 1.0,
+    "gain": np.zeros(_WIDTH, np.float32),  # the covariance of each weight with θ
+    "noise_shape": 1.0,
+    "noise_rate": 1.0,
+}
 
 
-@inlined
-def predict(beliefs: Beliefs, k: int, word: int, ink: int) -> None:
-    """Set learner k's `mean` and `variance` for a stimulus."""
-    memory, base = beliefs.memory, np.uint32(k) * _SIZE
-    i, w, pair = _places(word, ink)
-    share, between = memory[base + _SHARES + pair], memory[base + i * WIDTH + w]
-    summed = memory[base + _MEANS + i] + memory[base + _MEANS + w]
-    spread = memory[base + i * (WIDTH + 1)] + memory[base + w * (WIDTH + 1)] + between + between
-    beliefs.mean[k] = share * summed + memory[base + _OFFSETS + pair]
-    beliefs.variance[k] = share * (share * abs(spread) + beliefs.pair_variance[k])
+def predict(state: Record, p: Record, trial: Stimulus) -> tuple[float, float, float]:
+    """The mean, scale and degrees of freedom of the stimulus's θ, which is a Student t."""
+    mean, variance = _moments(state, p, trial)
+    state.value, state.value_sd = mean, math.sqrt(variance * state.noise_rate / state.noise_shape)
+    return state.value, state.value_sd, 2 * state.noise_shape
 
 
-@inlined
-def exert(beliefs: Beliefs, first: int, control: Lanes) -> None:
-    """Give the lanes of learners from `first` their new control signals."""
-    store(beliefs.effort, first, effort(control, load(beliefs.control, first)))
-    store(beliefs.control, first, control)
+def update(state: Record, p: Record, trial: Outcome, control: float, payoff: float) -> None:
+    """Regress a payoff on control·θ. A trial without control still tells of the noise."""
+    error, spread = payoff, 1.0
+    if control != 0:
+        mean, variance = _moments(state, p, trial)
+        error, spread = payoff - control * mean, 1 + control * control * variance
+        scale(state.gain, 0.0)
+        for feature, prior_variance in _features(p, trial):
+            if feature >= 0:
+                if state.places[feature] < 0:
+                    state.places[feature], state.met = state.met, state.met + 1
+                add(state.gain, -state.retained, state.explained[state.places[feature]])
+                state.gain[state.places[feature]] += prior_variance
+        add(state.shift, control * error / spread, state.gain)
+        weight = control * control / (spread * state.retained)
+        add_outer(state.explained, weight, state.gain, state.met)
+    state.noise_shape += 0.5
+    state.noise_rate += 0.5 * error * error / spread
+    state.prediction_error = error
 
 
-@inlined
-def update(beliefs: Beliefs, k: int, word: int, ink: int, points: int, rt: float) -> None:
-    """Regress points − TIME_COST·rt − effort on c·θ, after `predict` and `exert`."""
-    control, payoff = beliefs.control[k], np.float32(points - TIME_COST * rt) - beliefs.effort[k]
-    error = payoff - control * beliefs.mean[k]
-    spread = _ONE + control * control * beliefs.variance[k]
-    beliefs.rate[k] = rate_after(beliefs.rate[k], error, spread)
-    if control == 0:
-        return
-    memory, base = beliefs.memory, np.uint32(k) * _SIZE
-    i, w, pair = _places(word, ink)
-    share = memory[base + _SHARES + pair]
-    pull = beliefs.pair_variance[k] * share * control
-    kept = _ONE / (_ONE + pull * control)
-    memory[base + _SHARES + pair] = share * kept
-    memory[base + _OFFSETS + pair] = (memory[base + _OFFSETS + pair] + pull * payoff) * kept
-
-    covariance = load(memory, base + i * WIDTH) + load(memory, base + w * WIDTH)
-    gain = covariance * (share * control / spread)
-    store(memory, base + _MEANS, load(memory, base + _MEANS) + gain * error)
-    gain *= share * control
-    for row in range(WIDTH):
-        at = base + row * WIDTH
-        store(memory, at, load(memory, at) - gain * lane(covariance, row))
+def keep(state: Record, of_mean: float, of_covariance: float) -> None:
+    """Keep only these shares of how far the mean and the covariance have moved from the prior."""
+    scale(state.shift, of_mean)
+    state.retained *= of_covariance
+    if state.retained < _FAINT:
+        for row in range(state.met):
+            scale(state.explained[row], state.retained)
+        state.retained = 1.0
 
 
-def expected_values(beliefs: Beliefs) -> Floats:
-    """Each learner's mean θ for every stimulus, as [learner, ink, word]."""
-    memory, square = beliefs.memory.reshape(-1, _SIZE), (-1, COLOR_COUNT, COLOR_COUNT)
-    inks, words = np.hsplit(memory[:, _MEANS:_SHARES], 2)
-    shares, offsets = (part.reshape(square) for part in np.hsplit(memory[:, _SHARES:], 2))
-    values: Floats = shares * (inks[:, :, None] + words[:, None, :]) + offsets
-    return values
+def _features(p: Record, trial: Stimulus | Outcome) -> tuple[tuple[int, float], ...]:
+    """Each feature's number, which is negative if the design lacks it, and its prior variance."""
+    single, pair = p.prior_sd * p.prior_sd, p.pair_prior_sd * p.pair_prior_sd
+    return (
+        (0, p.global_prior_sd * p.global_prior_sd),
+        (1 + trial.ink, single),
+        (9 + trial.word, single),
+        (17 + 8 * trial.ink + trial.word, pair),
+        (81 + trial.cue1 if trial.cue1 >= 0 else -1, single),
+        (85 + trial.cue2 if trial.cue2 >= 0 else -1, single),
+        (89 + 4 * trial.cue1 + trial.cue2 if trial.cue2 >= 0 else -1, pair),
+    )
+
+
+def _moments(state: Record, p: Record, trial: Stimulus | Outcome) -> tuple[float, float]:
+    """The mean of θ, and its variance times κ."""
+    features, mean, variance, explained = _features(p, trial), 0.0, 0.0, 0.0
+    for feature, prior_variance in features:
+        if feature < 0:
+            break
+        mean, variance = mean + p.prior_mean, variance + prior_variance
+        row = state.places[feature]
+        if row >= 0:
+            mean += state.shift[row]
+            for other, _ in features:
+                if other < 0:
+                    break
+                if state.places[other] >= 0:
+                    explained += state.explained[row, state.places[other]]
+    return mean, max(variance - state.retained * explained, 1e-7 * variance)
+
+
+# Compiled models get these three from `lvoc.models.fast.lanes`.
+def scale(vector: Any, factor: float) -> None:
+    vector *= factor
+
+
+def add(vector: Any, factor: float, other: Any) -> None:
+    vector += factor * other
+
+
+def add_outer(matrix: Any, factor: float, vector: Any, size: int) -> None:
+    matrix[:size, :size] += factor * np.outer(vector[:size], vector[:size])

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from lvoc.compiled import kernel
 
+RESAMPLE_BELOW = 0.5  # of the particles, as an effective number
+
 
 @kernel
 def systematic_sources(weights: NDArray[Any], uniform: float, sources: NDArray[Any]) -> None:

@@ -1,81 +1,138 @@
-"""From a control signal to a key and its time, and how likely an observed response is."""
+"""The ways in which a model can respond: each is a distribution of a key and its time.
 
-import math
+In all of them, a share `lapse` of the trials gets any key at any time before the deadline.
+"""
 
-import numpy as np
-from numpy.random import Generator
+from typing import Any, NamedTuple
 
-from lvoc.ddm.density import distribution, log_driftless, log_tilt, survival
-from lvoc.ddm.passage import draw_unbiased
-from lvoc.models.interface import Record
-from lvoc.models.lanes import Lanes, inlined
-from lvoc.task.design import COLOR_COUNT
-from lvoc.task.scoring import CN, NONE, OTHER
+from lvoc.models.control import Number
+from lvoc.models.parameter import Parameter
+from lvoc.models.trial import Record
 
-# A participant's trial, as the likelihoods take it.
-OBSERVED = np.dtype(
-    [(name, np.int8) for name in ("word", "ink", "response", "choice", "points")]
-    + [("timed", np.bool_), ("after_gap", np.bool_), ("rt", np.float64)],
-    align=True,
+DRIFTS = (
+    Parameter(
+        "drift_controlled",
+        "The drift toward the ink under full control.",
+        *(1.06, 0, 30),
+        prior=(0, 10, 1.8, 0.7),
+        recovery=(1.0, 2.6),
+        published=1.32,
+        needs=("cn",),
+    ),
+    Parameter(
+        "drift_automatic",
+        "The drift toward the word without control.",
+        *(2.41, 0, 30),
+        prior=(0, 10, 2.5, 0.55),
+        recovery=(1.5, 3.5),
+        published=3.22,
+        needs=("wr",),
+    ),
+)
+_NONDECISION = Parameter(
+    "nondecision",
+    "The time outside the decision, in seconds.",
+    *(0.4, 0, 30),
+    prior=(0, 2.5, 0.4, 0.9),
+    recovery=(0.3, 0.6),
+)
+_LAPSE = Parameter(
+    "lapse",
+    "The chance of any key, at any time before the deadline.",
+    *(0.01, 0, 1),
+    prior=(0, 1, 0.02, 1.8),
+)
+DIFFUSION = (
+    Parameter(
+        "threshold",
+        "The distance between the diffusion's bounds.",
+        *(2.27, 0.05, 30),
+        prior=(0.1, 8, 2, 0.7),
+        recovery=(1.4, 2.6),
+    ),
+    _NONDECISION,
+    _LAPSE,
+    Parameter(
+        "drift_noise",
+        "The SD of the drift across trials (HDDM's sv).",
+        *(0, 0, 30),
+        prior=(0, 5, 0.5),
+        fitted=False,
+        recovery=(0.2, 1.5),
+    ),
+)
+TIMING = (
+    Parameter(
+        "wald_drift",
+        "The drift of the one-bound process that times a key.",
+        *(2, 0.01, 30),
+        prior=(0.05, 15, 2, 0.9),
+        recovery=(1.5, 3.5),
+    ),
+    Parameter(
+        "wald_threshold",
+        "The distance to that process's bound.",
+        *(1.2, 0.05, 30),
+        prior=(0.05, 10, 1.2, 0.9),
+        recovery=(0.8, 1.8),
+    ),
+    _NONDECISION,
+    _LAPSE,
 )
 
 
-@inlined
-def drift_toward_ink(control: Lanes, controlled: Lanes, automatic: Lanes) -> Lanes:
-    return control * controlled - (1 - control) * automatic
+class Diffusion(NamedTuple):
+    drift: float
+    threshold: float
+    nondecision: float
+    drift_noise: float
+    lapse: float
 
 
-@inlined
-def diffuse(p: Record, trial: Record, control: float, rng: Generator) -> None:
-    """Fill in a trial's response by diffusion between the ink's key and the word's."""
-    drift = drift_toward_ink(control, p.drift_controlled, p.drift_automatic)
-    if p.drift_noise > 0:
-        drift += p.drift_noise * rng.standard_normal()
-    time, named = draw_unbiased(drift, p.threshold, rng)
-    trial.response = trial.word + (trial.ink - trial.word) * named
-    trial.rt, trial.control = p.nondecision + time, control
+class Timing(NamedTuple):
+    drift: float
+    threshold: float
+    nondecision: float
+    lapse: float
 
 
-@inlined
-def lapse_or_miss(p: Record, trial: Record, deadline: float, rng: Generator) -> None:
-    """Now and then put a stray key in a decision's place; then apply the deadline."""
-    if rng.random() < p.lapse:
-        trial.response, trial.rt = int(COLOR_COUNT * rng.random()), deadline * rng.random()
-    if trial.rt >= deadline:
-        trial.response, trial.rt = NONE, deadline
+class Obeyed(NamedTuple):
+    control: float
+    timing: Timing
 
 
-@inlined
-def stray_density(p: Record, deadline: float) -> float:
-    """The density of one given key at a given time, through a lapse."""
-    density: float = p.lapse / (COLOR_COUNT * deadline)
-    return density
+class Softmax(NamedTuple):
+    strengths: Any
+    timing: Timing
 
 
-@inlined
-def choice_chances(p: Record, control: float, deadline: float) -> tuple[float, float, float, float]:
-    """The chances of the ink's key, the word's, one given other key, and a time-out."""
-    drift = drift_toward_ink(control, p.drift_controlled, p.drift_automatic)
-    time, stray, attentive = deadline - p.nondecision, p.lapse / COLOR_COUNT, 1 - p.lapse
-    late = survival(time, drift, p.threshold, p.drift_noise)
-    if p.drift_noise > 0:
-        named = distribution(time, True, drift, p.threshold, 0.5, p.drift_noise)
-        read = max(1 - late - named, 0.0)
-    else:
-        named = (1 - late) / (1 + math.exp(-drift * p.threshold))
-        read = (1 - late) / (1 + math.exp(drift * p.threshold))
-    return attentive * named + stray, attentive * read + stray, stray, attentive * late
+def drift_toward_ink(control: Number, p: Record) -> Number:
+    """c·drift_controlled − (1 − c)·drift_automatic."""
+    return control * p.drift_controlled - (1 - control) * p.drift_automatic
 
 
-@inlined
-def log_diffusion_curve(p: Record, trial: Record) -> tuple[float, float, float]:
-    """(A, B, C): a timed response has the log density A + B·c + C·c², without lapses."""
-    time, half = trial.rt - p.nondecision, p.threshold / 2
-    if trial.choice >= OTHER or time <= 0:
-        return -math.inf, 0.0, 0.0
-    side = 1 if trial.choice == CN else -1
-    none, full = -side * p.drift_automatic, side * p.drift_controlled
-    at_0 = log_tilt(time, none, half, p.drift_noise)
-    midway = log_tilt(time, (none + full) / 2, half, p.drift_noise) - at_0
-    at_1 = log_tilt(time, full, half, p.drift_noise) - at_0
-    return log_driftless(time, p.threshold, 0.5) + at_0, 4 * midway - at_1, 2 * at_1 - 4 * midway
+def diffusion(drift: float, p: Record, threshold: float | None = None) -> Diffusion:
+    """Evidence drifts from midway toward the ink's key, or if negative toward the word's.
+
+    It needs the parameters `DIFFUSION`. A `threshold` replaces the parameter on this trial.
+    """
+    bounds = p.threshold if threshold is None else float(threshold)
+    return Diffusion(float(drift), bounds, p.nondecision, p.drift_noise, p.lapse)
+
+
+def obey(control: float, p: Record) -> Obeyed:
+    """Name the ink with the chance `control`, or else read the word. It needs `TIMING`."""
+    return Obeyed(float(control), _timing(p))
+
+
+def softmax(strengths: Any, p: Record) -> Softmax:
+    """Press each of the eight keys with a chance in proportion to exp(its strength).
+
+    It needs `TIMING`.
+    """
+    return Softmax(strengths, _timing(p))
+
+
+def _timing(p: Record) -> Timing:
+    """A shifted Wald time, which does not depend on the key."""
+    return Timing(p.wald_drift, p.wald_threshold, p.nondecision, p.lapse)

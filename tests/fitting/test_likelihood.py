@@ -8,10 +8,9 @@ from scipy.special import logsumexp
 
 import lvoc
 from lvoc import Design, InputError, ddm
-from lvoc.fitting.likelihood import scores
-from lvoc.fitting.runs import runs_of
-from lvoc.models.costs import TIME_COST, best_control, effort
-from lvoc.models.parameters import values_for
+from lvoc.models import resolve
+from lvoc.models.control import best_control, effort
+from lvoc.models.runs import runs_of
 from lvoc.task.columns import MINIMAL
 from lvoc.task.design import PAPER
 from lvoc.task.scoring import CN, NONE, OTHER, TIMEOUT, WR
@@ -54,7 +53,7 @@ def test_two_trials_match_integration_over_the_hidden_signals(choice, timed, sv)
     firsts = [best_control(v, 0.0) for v in stats.t.ppf(quantiles, 2, mean, variance**0.5)]
     expected = 0
     for first, count in zip(*np.unique(firsts, return_counts=True), strict=True):
-        error = -TIME_COST * 0.9 - effort(first, 0.0) - first * mean
+        error = -0.44 * 0.9 - effort(first, 0.0) - first * mean
         spread = 1 + first**2 * variance
         scale = (variance / spread * (1 + error**2 / spread / 2) / 1.5) ** 0.5
         values = stats.t.ppf(quantiles, 3, mean + first * variance * error / spread, scale)
@@ -63,8 +62,8 @@ def test_two_trials_match_integration_over_the_hidden_signals(choice, timed, sv)
         expected += chance * response_chance(trials[1], seconds, 0.05, sv).mean()
 
     given = DIFFUSION | {"prior_mean": 0.05, "prior_sd": 0.1, "lapse": 0.05, "drift_noise": sv}
-    values, rng = values_for("lvoc", 100, "published", given), np.random.default_rng(0)
-    found = scores("lvoc", values, run._replace(trials=trials), rng, 128)[:, 0]
+    values, rng = resolve("lvoc").values(100, given), np.random.default_rng(0)
+    found = resolve("lvoc").scores(values, run._replace(trials=trials), rng, 128)[:, 0]
     assert logsumexp(found) - np.log(100) == pytest.approx(np.log(expected), abs=0.01)
 
 
@@ -114,15 +113,15 @@ def test_sr_is_rescorla_wagner_with_wald_times():
 def test_the_chances_of_the_next_trials_choices_sum_to_one(model):
     design = Design(deadline_ms=1500)
     run = runs_of(lvoc.simulate(model, 1, seed=3, design=design), design)[0]
-    trials, values = run.trials[:40].copy(), values_for(model, 1, "published", {"lapse": 0.1})
+    trials, values = run.trials[:40].copy(), resolve(model).values(1, {"lapse": 0.1}, "published")
     chances = []
     for key in range(NONE, 8):
         known = {trials[-1]["ink"]: CN, trials[-1]["word"]: WR, NONE: TIMEOUT}
         trials["response"][-1], trials["choice"][-1] = key, known.get(key, OTHER)
         trials["timed"][-1] = key != NONE
         rng = np.random.default_rng(0)
-        found = scores(
-            model, values, run._replace(trials=trials), rng, 512, first=39, with_choices=True
+        found = resolve(model).scores(
+            values, run._replace(trials=trials), rng, 512, first=39, with_choices=True
         )
         chances.append(np.exp(found[0, 1]))
     assert sum(chances) == pytest.approx(1, abs=0.002)

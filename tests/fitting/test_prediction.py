@@ -4,9 +4,10 @@ import pytest
 import lvoc
 from lvoc import Design, InputError
 from lvoc.fitting.prediction import learned_values, replay
-from lvoc.models.presets import preset_values
+from lvoc.models import LVOC
 
-FIT = {"participant": "s004", "model": "lvoc", **preset_values("calibrated"), "prior_sd": 2}
+DEFAULTS = {name: LVOC().parameter(name).default for name in LVOC().fitted}
+FIT = {"participant": "s004", "model": "lvoc", **DEFAULTS, "prior_sd": 2}
 DESIGN = Design(counterbalance=True)
 
 
@@ -47,7 +48,7 @@ def test_values_rise_where_control_paid_and_spread_to_unseen_pairs(trials):
         ({"participant": "nobody"}, "the fit's one participant"),
         ({"status": "refused", "note": "Too short."}, "Too short"),
         ({"model": "wsls"}, "learns no value of control"),
-        ({"threshold": np.nan}, "threshold must be"),
+        ({"threshold": np.nan}, "no value for threshold"),
     ],
 )
 def test_what_cannot_be_predicted_is_named(trials, changes, message):

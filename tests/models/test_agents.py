@@ -3,8 +3,8 @@ import pytest
 
 import lvoc
 from lvoc import Design, InputError
+from lvoc.models import BUILT_IN
 from lvoc.models.agents import make_agent
-from lvoc.models.parameters import MODEL_NAMES
 
 
 def points_earned(agent, schedule):
@@ -16,7 +16,7 @@ def points_earned(agent, schedule):
     return sum(earned)
 
 
-@pytest.mark.parametrize("model", MODEL_NAMES)
+@pytest.mark.parametrize("model", BUILT_IN)
 def test_live_agents_earn_what_simulated_ones_do(model):
     design = Design(mapping_trials=64, transfer_trials=20, groups=(20,))
     trials = lvoc.simulate(model, 400, seed=0, design=design)

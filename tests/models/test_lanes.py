@@ -5,8 +5,13 @@ import pytest
 from numba import njit
 from scipy import stats
 
-from lvoc.models.lanes import WIDTH, aligned, gather, if_less, lane, load, store, total
-from lvoc.models.student import student_cdf, student_falloff, student_from_normals, student_peak
+from lvoc.models.fast.lanes import WIDTH, aligned, gather, if_less, lane, load, store, total
+from lvoc.models.fast.student import (
+    student_cdf,
+    student_falloff,
+    student_from_normals,
+    student_peak,
+)
 
 
 @njit

@@ -5,13 +5,12 @@ from scipy import stats
 
 import lvoc
 from lvoc import Design, InputError
-from lvoc.models.cohorts import COHORT
-from lvoc.models.parameters import MODEL_NAMES
+from lvoc.models import BUILT_IN
+from lvoc.models.simulation import COHORT
 from lvoc.task.columns import CORE, SIMULATION
-from lvoc.task.schedule import transfer_counts
 
 
-@pytest.mark.parametrize("model", MODEL_NAMES)
+@pytest.mark.parametrize("model", BUILT_IN)
 def test_every_model_gives_a_marked_trial_table(model):
     trials = lvoc.simulate(model, 4, seed=0)
     assert trials.dtypes.astype(str).to_dict() == {c.name: c.dtype for c in CORE + SIMULATION}
@@ -20,7 +19,7 @@ def test_every_model_gives_a_marked_trial_table(model):
     assert trials["trial"].tolist() == list(range(1, 521)) * 4
     assert trials["rt_ms"].isna().equals(trials["response"].isna())
     assert trials["rt_ms"].max() < 3000
-    assert trials["control"].isna().all() == (model in ("sr", "random"))
+    assert trials["control"].isna().all() == (model in ("keys", "sr", "random"))
 
 
 def test_the_seed_decides_the_result_and_the_workers_do_not():
@@ -49,8 +48,8 @@ def test_the_design_is_followed():
     for number, (_, own) in enumerate(trials.groupby("participant")):
         roles = design.rotated(number // 2).roles
         assert set(own.query("trial_type == 'both'")["ink"]) == {roles.both, roles.ink_only}
-        assert own["trial_type"].value_counts().to_dict() == transfer_counts(
-            design, own["group"].iloc[0]
+        assert own["trial_type"].value_counts().to_dict() == design.type_counts(
+            own["group"].iloc[0]
         )
 
 

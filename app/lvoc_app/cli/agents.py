@@ -1,9 +1,9 @@
-from pathlib import Path
+"""lvoc agents: play simulated participants against a server."""
 
 import click
 
-from lvoc.models.parameters import MODEL_NAMES
-from lvoc_app.cli.simulate import preset_option, set_option
+from lvoc.models.model import Spread
+from lvoc_app.cli.simulate import MODELS_HELP, preset_option, set_option, spread_option
 
 
 @click.command("agents")
@@ -20,10 +20,11 @@ from lvoc_app.cli.simulate import preset_option, set_option
     "--model",
     default="lvoc",
     show_default=True,
-    help=f"{', '.join(MODEL_NAMES)}, or a class of your own as FILE.py:NAME.",
+    help=f"{MODELS_HELP} NAME may also be an agent's class.",
 )
 @preset_option
 @set_option
+@spread_option
 @click.option("--study", metavar="NAME", help="The study's name, if several are open.")
 @click.option(
     "--seed",
@@ -46,6 +47,7 @@ def command(
     model: str,
     preset: str,
     parameters: dict[str, float],
+    spread: Spread,
     study: str | None,
     seed: int | None,
     concurrency: int,
@@ -57,20 +59,16 @@ def command(
     server goes away, the agents wait for it.
     """
     from lvoc_app.agents import play
-    from lvoc_app.agents.roster import class_agents, model_agents
+    from lvoc_app.agents.roster import agents_named
     from lvoc_app.cli.display import progress_display
 
-    file, _, name = model.rpartition(":")
-    if file:
-        make_agent = class_agents(Path(file), name, parameters)
-    else:
-        make_agent = model_agents(model, preset, parameters)
+    make_agent = agents_named(model, preset, parameters, spread)
     with progress_display("Connecting") as progress:
         played = play(
             url,
             make_agent,
             count,
-            name=name,
+            name=model.rpartition(":")[2],
             study=study,
             seed=seed,
             concurrency=concurrency,

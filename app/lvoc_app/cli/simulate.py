@@ -1,22 +1,24 @@
 """lvoc simulate: write the trials of simulated participants."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from lvoc.errors import InputError
 from lvoc.files import written_whole
-from lvoc.models.parameters import MODEL_NAMES, MODEL_PARAMETERS, values_for
-from lvoc.models.presets import DEFAULT_PRESET, PRESETS
+from lvoc.models import BUILT_IN, DEFAULT_PRESET, PRESETS, Model, resolve
+from lvoc.models.model import Spread
 from lvoc.progress import Progress
 from lvoc_app.cli.display import progress_display
 from lvoc_app.cli.options import (
     assignments,
-    output_table_option,
+    output_table,
     seed_option,
     study_option,
     workers_option,
 )
+from lvoc_app.cli.outputs import SIMULATED_TRIALS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,9 +27,36 @@ if TYPE_CHECKING:
 
 ROWS_PER_WRITE = 500_000
 
+MODELS_HELP = f"{', '.join(BUILT_IN)}, or a model of your own as FILE.py:NAME."
+
 _PARAMETERS = "\n\n".join(
-    f"{model}: {', '.join(names)}" for model, names in MODEL_PARAMETERS.items() if names
+    f"{name}: {', '.join(each.name for each in model.parameters)}"
+    for name, model in BUILT_IN.items()
+    if model.parameters
 )
+
+
+class ModelType(click.ParamType):
+    """A built-in model's name or FILE.py:NAME, as a `Model`."""
+
+    name = "model"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> Model:
+        try:
+            return resolve(value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _spread(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Spread:
+    if len(texts) != 1 or "=" in texts[0]:
+        return assignments(ctx, param, texts)
+    try:
+        return texts[0] == "usual" or float(texts[0])
+    except ValueError:
+        raise click.BadParameter(f"{texts[0]!r} is not usual, a number or NAME=SD") from None
 
 
 preset_option = click.option(
@@ -45,6 +74,14 @@ set_option = click.option(
     callback=assignments,
     help="Change one parameter of the preset. Repeat it for others.",
 )
+spread_option = click.option(
+    "--spread",
+    multiple=True,
+    metavar="usual|SHARE|NAME=SD",
+    callback=_spread,
+    help="Make the participants differ: by the model's usual SDs, by a share of each parameter's "
+    "value such as 0.2, or by one parameter's SD. Repeat NAME=SD for others.",
+)
 
 
 @click.command("simulate", epilog=f"The parameters of each model:\n\n{_PARAMETERS}")
@@ -56,20 +93,20 @@ set_option = click.option(
     show_default=True,
     help="Participants, over all groups.",
 )
-@click.option(
-    "--model", type=click.Choice(MODEL_NAMES), default="lvoc", show_default=True, help="Who plays."
-)
+@click.option("--model", type=ModelType(), default="lvoc", show_default=True, help=MODELS_HELP)
 @preset_option
 @set_option
+@spread_option
 @study_option
 @seed_option
 @workers_option
-@output_table_option
+@output_table(SIMULATED_TRIALS)
 def command(
     count: int,
-    model: str,
+    model: Model,
     preset: str,
     parameters: dict[str, float],
+    spread: Spread,
     study: "StudySpec | None",
     seed: int | None,
     workers: int | None,
@@ -80,7 +117,7 @@ def command(
     The file is a trial table, as CSV, or as Parquet if its name ends in .parquet. Every row is
     marked as simulated, and has the model's control signal and drift.
     """
-    values_for(model, 1, preset, parameters)  # a name such as seed would pass for an argument
+    model.values(1, parameters)  # a name such as seed would pass for an argument
     with progress_display("Loading the models") as progress, written_whole(output) as scratch:
         from lvoc.models.simulation import simulate
 
@@ -91,6 +128,7 @@ def command(
             seed,
             preset,
             design=design,
+            spread=spread,
             workers=workers,
             progress=progress,
             **parameters,
@@ -105,12 +143,14 @@ def command(
 
 
 def _write_csv(trials: "pd.DataFrame", path: Path, progress: Progress) -> None:
-    """Arrow writes ten times as fast as pandas, and no value here needs quotes."""
+    """Arrow writes ten times as fast as pandas."""
     import pyarrow as pa
     from pyarrow import csv
 
     table = pa.Table.from_pandas(trials, preserve_index=False)
-    options = csv.WriteOptions(include_header=False, quoting_style="none")
+    # Arrow quotes all text or none, and only a design's JSON needs it.
+    quoting = "needed" if "design" in trials else "none"
+    options = csv.WriteOptions(include_header=False, quoting_style=quoting)
     with path.open("wb") as file:
         file.write(",".join(table.column_names).encode() + b"\n")
         for first in range(0, len(table), ROWS_PER_WRITE):

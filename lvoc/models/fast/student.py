@@ -1,8 +1,9 @@
-"""Student's t distribution, for lanes."""
+"""Student's t distribution, for numbers or lanes."""
 
 import math
 
-from lvoc.models.lanes import Lanes, if_less, inlined
+from lvoc.compiled import inlined
+from lvoc.models.fast.lanes import Lanes, if_less
 
 
 @inlined
@@ -34,6 +35,9 @@ def student_from_normals(first: Lanes, second: Lanes, freedom: float) -> Lanes:
 @inlined
 def student_peak(freedom: float) -> float:
     """The density at 0."""
+    if freedom > 20:
+        x = 1 / freedom
+        return (1 - x * (1 / 4 - x * (1 / 32 + x * (5 / 128)))) * (2 * math.pi) ** -0.5
     ratio = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
     return ratio / math.sqrt(math.pi * freedom)
 

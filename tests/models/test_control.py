@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lvoc.models.costs import best_control, effort, partial_range
+from lvoc.models.control import best_control, effort, partial_range
 
 signals = st.sampled_from([0.0, 1.0]) | st.floats(0.001, 0.999)
 

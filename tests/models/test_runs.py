@@ -4,7 +4,7 @@ import pytest
 
 import lvoc
 from lvoc import InputError
-from lvoc.fitting.runs import runs_of
+from lvoc.models.runs import runs_of
 from lvoc.task.design import PAPER
 from lvoc.task.scoring import TIMEOUT
 

@@ -1,0 +1,97 @@
+"""Find everything that a model's steps depend on: the functions they call, and their constants."""
+
+import dis
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+# The compiler has its own versions of what it supports from these.
+_LIBRARIES = {"numpy", "scipy", "numba", *sys.stdlib_module_names}
+
+
+class Members(dict[str, Any]):
+    """The attributes of a module or a class that a function uses."""
+
+
+def home_of(value: Any) -> str:
+    """The top-level package in which a function, a class or a module was written."""
+    module = value.__name__ if isinstance(value, ModuleType) else value.__module__
+    return str(module).partition(".")[0]
+
+
+def is_followed(value: Any) -> bool:
+    """Whether this is a Python function that has to be compiled along with its caller."""
+    return isinstance(value, FunctionType) and home_of(value) not in _LIBRARIES
+
+
+def references(function: FunctionType) -> dict[str, Any]:
+    """What each global or enclosed name in a function stands for."""
+    codes, cells = list(_codes(function.__code__)), function.__closure__ or ()
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    names = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
+    found = {name: function.__globals__[name] for name in names & function.__globals__.keys()}
+    found |= zip(function.__code__.co_freevars, (cell.cell_contents for cell in cells), strict=True)
+    attributes = sorted({name for code in codes for name in code.co_names})
+    return {name: _narrowed(found[name], attributes) for name in sorted(found)}
+
+
+def fingerprint(values: Iterable[Any], describe: Callable[[FunctionType], str]) -> str:
+    """A digest of these values and all that they reach. A function described as "" is opaque."""
+    digest, pending, seen = hashlib.sha256(), list(values), set()
+    for value in pending:
+        if isinstance(value, Members):
+            pending += value.values()
+        elif isinstance(value, tuple):
+            pending += value
+        elif isinstance(value, np.ndarray):
+            digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
+        elif is_followed(value) and value not in seen:
+            seen.add(value)
+            digest.update(((text := describe(value)) or value.__name__).encode())
+            pending += (*references(value).values(), value.__defaults__) if text else ()
+        else:
+            plain = isinstance(value, int | float | str | np.generic | np.dtype)
+            digest.update(repr(value if plain else getattr(value, "__name__", "")).encode())
+    return digest.hexdigest()[:16]
+
+
+def as_run(function: FunctionType) -> str:
+    """The bytecode, which cannot differ from what is compiled as an edited file can."""
+    return repr(
+        [
+            (code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)])
+            for code in _codes(function.__code__)
+        ]
+    )
+
+
+def as_written(function: FunctionType) -> str:
+    """A researcher's own text, which is the same under every version of Python."""
+    if home_of(function) == "lvoc":
+        return ""
+    try:
+        return inspect.getsource(function)
+    except OSError:  # typed at a prompt
+        return as_run(function)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _codes(inner)
+
+
+def _narrowed(value: Any, attributes: list[str]) -> Any:
+    is_class = isinstance(value, type) and not issubclass(value, tuple | BaseException)
+    if not (is_class or isinstance(value, ModuleType)) or home_of(value) in _LIBRARIES:
+        return getattr(value, "py_func", value)  # what numba was already asked to compile
+    return Members(
+        (name, _narrowed(getattr(value, name), [other for other in attributes if other != name]))
+        for name in attributes
+        if hasattr(value, name)
+    )
