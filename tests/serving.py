@@ -120,6 +120,13 @@ class Player:
         body = {"consent": digest_of(StudySpec().texts.consent)} | body
         return self.call("POST", f"/studies/{self.study}/runs", body, headers)
 
+    def arrive(self, **body):
+        return self.call("POST", f"/studies/{self.study}/arrivals", body)
+
+    def fill_in(self, questionnaire, **answers):
+        body = {"questionnaire": questionnaire, "answers": answers}
+        return self.call("POST", "/run/answers", body)
+
     def status(self):
         return self.call("GET", "/run").raise_for_status().json()
 

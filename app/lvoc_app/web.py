@@ -1,11 +1,12 @@
 """What every blueprint needs from the running app."""
 
 import hmac
+import ipaddress
 import time
 from typing import Any
 from urllib.parse import urljoin
 
-from flask import current_app, request, url_for
+from flask import abort, current_app, request, url_for
 from sqlalchemy import Connection
 
 from lvoc_app.database.connection import Database, upsert
@@ -31,6 +32,25 @@ def public_link(endpoint: str, **values: Any) -> str:
     return urljoin(settings().public_url or request.host_url, url_for(endpoint, **values))
 
 
+def network() -> str:
+    """Where a request comes from. With IPv6, one household has a whole /56 of addresses."""
+    try:
+        address = ipaddress.IPv6Address(request.remote_addr)
+    except ValueError:
+        return request.remote_addr or ""
+    return str(address.ipv4_mapped or ipaddress.IPv6Network((address, 56), strict=False))
+
+
+def refuse_an_overlong_body() -> None:
+    """Werkzeug would silently cut off a chunked body, which does not state its length."""
+    if "HTTP_TRANSFER_ENCODING" in request.environ:
+        limit = request.max_content_length or 0
+        # Closing with much left unread resets the connection, and the sender misses the reply.
+        request.max_content_length = 4 * limit
+        if len(request.get_data()) > limit:
+            abort(413)
+
+
 def count_attempt(connection: Connection, action: str, limit: int, step: int = 1) -> None:
     """Refuse an address's attempts past `limit` in ten minutes; a step of -1 takes one back.
 
@@ -38,7 +58,7 @@ def count_attempt(connection: Connection, action: str, limit: int, step: int = 1
     """
     now = time.time()
     expires_at = (now // WINDOW_SECONDS + 1) * WINDOW_SECONDS
-    source = f"{expires_at} {request.remote_addr}".encode()
+    source = f"{expires_at} {network()}".encode()
     mixed = hmac.digest(current_app.config["SECRET_KEY"].encode(), source, "sha256")
     connection.execute(attempts.delete().where(attempts.c.expires_at <= now))
     count = connection.execute(

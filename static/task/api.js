@@ -3,8 +3,6 @@
 import { find, page } from "./page.js";
 import { patiently, reveal } from "./screens.js";
 
-/** @import { Status } from "./messages.js" */
-
 const TIMEOUT_MS = 15_000;
 const FIRST_WAIT_MS = 250;
 const LONGEST_WAIT_MS = 8000;
@@ -72,7 +70,6 @@ export async function untilAnswered(attempt) {
  * @param {string} path
  * @param {string | null} token
  * @param {object} [body]
- * @returns {Promise<Status>}
  */
 export function call(method, path, token, body) {
   return patiently(untilAnswered(() => requestOnce(method, page.api + path, token, body)));

@@ -2,25 +2,37 @@
 
 import { call, Refusal } from "./api.js";
 import { isPhoneOrTablet } from "./environment.js";
+import { formatTime } from "./formats.js";
 import { checkKeys } from "./keys.js";
-import { discardQueue } from "./outbox.js";
+import { discardQueue, sendLetters } from "./outbox.js";
 import { page } from "./page.js";
-import { ask, choose, hasScreen } from "./screens.js";
-import { read, removeAll, write } from "./storage.js";
+import { ask } from "./questions.js";
+import { choose, fill, hasScreen } from "./screens.js";
+import { read, remove, removeAll, write } from "./storage.js";
 
-/** @import { Status } from "./messages.js" */
+/** @import { Admission, Status } from "./messages.js" */
 /** @import { Visit } from "./visit.js" */
+
+const EARLIER = {
+  active: "already_enrolled",
+  ended: "already_ended",
+  withdrawn: "already_withdrawn",
+};
 
 /**
  * @param {Visit} visit
  * @returns {Promise<Status>}
  */
 export async function arrive(visit) {
-  if (visit.token === null && !visit.invited) return admit(visit);
+  if (visit.token === null) return admit(visit);
   const farewell = read(`run ${visit.token} farewell`);
   if (farewell) return { run: null, farewell };
   try {
-    return await call("POST", "/run/sessions", visit.token);
+    await sendLetters(visit.token);
+    /** @type {Status} */
+    const status = await call("POST", "/run/sessions", visit.token);
+    if (status.run) visit.sitDown(status.run);
+    return status;
   } catch (failure) {
     if (!(failure instanceof Refusal && failure.code === "unknown_token")) throw failure;
     if (visit.invited) throw new Refusal({ code: "bad_link", message: failure.message });
@@ -34,14 +46,20 @@ export async function arrive(visit) {
  * @returns {Promise<Status>}
  */
 async function admit(visit) {
-  const link = { parameters: linkParameters(), ticket: visit.ticket };
+  const link = { parameters: linkParameters(), ticket: visit.ticket, visit: visit.arrival };
   const leave = (/** @type {string} */ reason) =>
     call("POST", `/studies/${page.study}/leavers`, null, { ...link, reason });
 
-  if (page.obstacle && !visit.ticket) {
-    if (page.obstacle === "full") return leave("full");
-    throw new Refusal({ code: page.obstacle, message: "The link admits nobody." });
+  if (page.needsTicket && !visit.ticket) throw stoppedBy("station");
+  /** @type {Admission} */
+  const admission = await call("POST", `/studies/${page.study}/arrivals`, null, link);
+  if (admission.earlier) throw stoppedBy(EARLIER[admission.earlier]);
+  if (admission.opens_at) {
+    fill({ time: formatTime(admission.opens_at) });
+    throw stoppedBy("too_early");
   }
+  visit.sitDown(admission);
+  if (admission.farewell) return { run: null, farewell: admission.farewell };
   if (page.refusePhones && isPhoneOrTablet()) return leave("phone");
   if (await choose("consent") === "decline") return leave("declined");
   if (hasScreen("vision") && (await ask("vision")).color_blind === "yes") {
@@ -51,7 +69,7 @@ async function admit(visit) {
     return status;
   }
   const labels = await checkKeys();
-  if (!labels) return leave("declined");
+  if (!labels) return leave("keyboard");
   if (visit.adoptBookmark()) return arrive(visit);
   const token = visit.claim();
   // A restored server may have lost this token's first run, whose trials must not join a new one.
@@ -59,7 +77,14 @@ async function admit(visit) {
   removeAll(`run ${token} `);
   write(`run ${token} labels`, labels);
   const enrolment = { ...link, consent: page.consent };
-  return call("POST", `/studies/${page.study}/runs`, token, enrolment);
+  const status = await call("POST", `/studies/${page.study}/runs`, token, enrolment);
+  if (status.run) remove(`arrival ${visit.bookmark}`);
+  return status;
+}
+
+/** @param {string} code */
+function stoppedBy(code) {
+  return new Refusal({ code, message: "The link does not admit this person now." });
 }
 
 /** The first value of each name, as the server reads a link, and within the API's limits. */

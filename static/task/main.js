@@ -3,23 +3,27 @@
 import { arrive } from "./arrival.js";
 import { sayFarewell } from "./ending.js";
 import { fail } from "./failure.js";
-import { deliverLeftovers } from "./outbox.js";
+import { formatNumbers } from "./formats.js";
+import { deliverLeftovers, deliverLetters } from "./outbox.js";
 import { find, findAll } from "./page.js";
+import { drawExamples } from "./picture.js";
 import { playRun } from "./run.js";
-import { fill, patiently, reveal } from "./screens.js";
+import { fill, focusScreen, patiently, reveal } from "./screens.js";
 import { findVisit } from "./visit.js";
 import { allowWithdrawal } from "./withdrawal.js";
 
 async function takePart() {
+  deliverLetters();
   const visit = await findVisit();
-  await patiently(deliverLeftovers(visit.token));
+  await patiently(deliverLeftovers(visit.isRetired ? null : visit.token));
+  if (visit.isRetired) return visit.stop();
   let status = await arrive(visit);
   if (status.run && visit.token) {
     if (status.run.kind === "pilot") visit.unmark();
     fill({ participant: status.run.participant });
     reveal("pilot", status.run.kind === "pilot");
     reveal("enrolled", true);
-    allowWithdrawal(visit.token);
+    allowWithdrawal(visit.token, status.run);
     status = await playRun(visit.token, status.run, status);
   }
   reveal("enrolled", status.run !== null);
@@ -33,7 +37,7 @@ function offerFullScreen() {
       ? document.exitFullscreen()
       : document.documentElement.requestFullscreen();
     change.catch(() => {}); // offered, never required
-    find("[data-screen]:not([hidden]) h1")?.focus(); // or the space bar would press this again
+    focusScreen();
   });
 }
 
@@ -42,5 +46,9 @@ for (const button of findAll("[data-reload]")) {
 }
 // Going to a link that differs only in its fragment, or back from one, loads no page by itself.
 addEventListener("popstate", () => location.reload());
+// Nor does Back, where the browser kept the page in memory while someone else started.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+formatNumbers(document);
+drawExamples(document);
 offerFullScreen();
 takePart().catch(fail);

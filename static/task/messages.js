@@ -5,6 +5,7 @@
  * @property {{name: string, word: string, ink: string}[]} colors
  * @property {Record<string, string>} key_map
  * @property {string[]} parts
+ * @property {Record<string, string[]>} cues
  * @property {string} background
  * @property {string} font
  * @property {number} font_px
@@ -15,7 +16,15 @@
  * @property {number} training_wrong_ms
  */
 
-/** @typedef {{word: string | null, ink: string, answer: string, stake: number}} Stimulus */
+/**
+ * @typedef {object} Stimulus
+ * @property {string | null} word
+ * @property {string} ink
+ * @property {string | null} answer
+ * @property {number} stake
+ * @property {Record<string, string>} [cues]
+ * @property {number} [jitter_ms]
+ */
 
 /**
  * @typedef {object} Block
@@ -30,16 +39,35 @@
  * @typedef {object} Run
  * @property {string} participant
  * @property {string} kind
+ * @property {string | null} recruiter_id
  * @property {number} session
  * @property {Setup} setup
- * @property {Record<string, number>} phase_points
+ * @property {Record<string, number> | null} phase_points
  * @property {string | null} bonus
  * @property {number | null} quiz_attempts
  * @property {boolean} has_demographics
+ * @property {string[]} questionnaires
  * @property {Block | null} block
  */
 
-/** @typedef {{ending: string, reason: string | null, code: string, url: string | null}} Farewell */
+/**
+ * @typedef {object} Farewell
+ * @property {string} ending
+ * @property {string | null} reason
+ * @property {string} code
+ * @property {string | null} url
+ * @property {boolean | null} erased
+ */
+
+/**
+ * @typedef {object} Admission
+ * @property {string} kind
+ * @property {string | null} recruiter_id
+ * @property {"active" | "ended" | "withdrawn" | null} earlier
+ * @property {number | null} opens_at
+ * @property {Farewell | null} farewell
+ */
+
 /** @typedef {{run: Run | null, farewell: Farewell | null}} Status */
 
 /**

@@ -2,9 +2,10 @@
 
 /**
  * @type {{
- *   api: string, debrief: string, study: string, recruiterId: string | null,
- *   obstacle: string | null, consent: string, keys: string[], refusePhones: boolean,
- *   currency: string, foreground: string, texts: Record<string, string>,
+ *   api: string, debrief: string, questionnaires: string, study: string,
+ *   recruiterId: string | null, needsTicket: boolean, consent: string, keys: string[],
+ *   refusePhones: boolean, rightAnswers: Record<string, string>, currency: string,
+ *   foreground: string, texts: Record<string, string>,
  * }}
  */
 export const page = JSON.parse(document.body.dataset.page ?? "");

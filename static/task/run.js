@@ -1,18 +1,19 @@
 // A run from its instructions to its last block. The server says what is due, after a reload too.
 
 import { call } from "./api.js";
+import { fillPoints } from "./ending.js";
 import { describeEnvironment } from "./environment.js";
 import { checkKeys, paintKeys } from "./keys.js";
 import { page } from "./page.js";
-import { ask, choose, fill, hasScreen, reveal, showProgress } from "./screens.js";
+import { askQuestionnaires } from "./questionnaires.js";
+import { ask } from "./questions.js";
+import { choose, hasScreen, reveal, showProgress } from "./screens.js";
 import { Session } from "./session.js";
 import { Stage } from "./stage.js";
 import { playTrials } from "./trials.js";
 import { offerWithdrawal } from "./withdrawal.js";
 
 /** @import { Block, Run, Status } from "./messages.js" */
-
-const RIGHT_ANSWERS = { tasks: "either", plain: "missed", bold: "earned", deadline: "limited" };
 
 /**
  * @param {string} token
@@ -23,6 +24,7 @@ const RIGHT_ANSWERS = { tasks: "either", plain: "missed", bold: "earned", deadli
 export async function playRun(token, run, status) {
   const session = new Session(token, run), stage = new Stage(run.setup);
   if (session.outbox.queue.length) status = await session.settled();
+  if (status.run?.block) status = await askQuestionnaires(token, status);
   if (status.run?.block) await prepare(session, status.run, status.run.block);
   while (status.run?.block) {
     const block = status.run.block;
@@ -35,7 +37,7 @@ export async function playRun(token, run, status) {
     }
     status = await session.settled();
   }
-  return status;
+  return askQuestionnaires(token, status);
 }
 
 /**
@@ -70,7 +72,7 @@ async function instruct(session) {
     if (!hasScreen("quiz")) return;
     const answers = await ask("quiz");
     session.keep("attempts", Math.min(session.recall("attempts") + 1, 1000));
-    passed = Object.entries(RIGHT_ANSWERS).every(([name, right]) => answers[name] === right);
+    passed = Object.entries(page.rightAnswers).every(([name, right]) => answers[name] === right);
     reveal("quiz-failed", !passed);
   }
   await call("PATCH", "/run", session.token, { quiz_attempts: session.recall("attempts") });
@@ -85,7 +87,8 @@ function screenBefore(run, block) {
   if (block.phase === "training") return block.number === 1 ? "training" : "repeat";
   const previous = run.setup.parts[block.part - 1] ?? "training";
   if (previous === "training") return "ready";
-  reveal("phase-ended", previous !== block.phase);
-  if (previous !== block.phase) fill({ points: run.phase_points[previous] });
+  const scoredParts = fillPoints(run, block.part);
+  reveal("part-scored", scoredParts === 1);
+  reveal("parts-scored", scoredParts > 1);
   return "break";
 }

@@ -15,9 +15,14 @@ export function show(name) {
   if (running.signal.aborted) return shown;
   for (const screen of findAll("[data-screen]")) screen.hidden = screen !== shown;
   document.body.dataset.showing = name;
-  find("h1", shown).focus({ preventScroll: true });
+  focusScreen();
   scrollTo(0, 0);
   return shown;
+}
+
+/** Take the focus from a button at the foot, which the space bar would otherwise press again. */
+export function focusScreen() {
+  find("[data-screen]:not([hidden]) h1")?.focus({ preventScroll: true });
 }
 
 /**
@@ -64,24 +69,6 @@ export function choose(name) {
       if (!event.repeat) resolve("start");
     }, { signal });
   }).finally(end);
-}
-
-/**
- * Show a screen until its form is sent.
- * @param {string} name
- * @returns {Promise<Record<string, string>>} the answers that were given
- */
-export function ask(name) {
-  const form = /** @type {HTMLFormElement} */ (find("form", show(name)));
-  form.reset();
-  return new Promise((resolve) => {
-    // This stays on, since a second click must not load another page.
-    form.onsubmit = (event) => {
-      event.preventDefault();
-      const answers = [...new FormData(form)].map(([key, value]) => [key, String(value).trim()]);
-      resolve(Object.fromEntries(answers.filter(([, value]) => value)));
-    };
-  });
 }
 
 /**

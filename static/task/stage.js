@@ -2,18 +2,19 @@
 
 import { keyFor, labelOf, light } from "./keys.js";
 import { find, page } from "./page.js";
+import { draw } from "./picture.js";
 import { show } from "./screens.js";
 
 /** @import { Setup, Stimulus } from "./messages.js" */
+/** @import { Picture } from "./picture.js" */
 
-const MESSAGE_SCALE = 0.6;
-
-const canvas = /** @type {HTMLCanvasElement} */ (find("canvas"));
+const canvas = /** @type {HTMLCanvasElement} */ (find("[data-screen=stage] canvas"));
 const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 const guide = find(".guide");
 
 export class Stage {
-  #shown = { text: "", color: page.foreground, weight: "normal", scale: MESSAGE_SCALE };
+  /** @type {Picture} */
+  #shown = { text: "", color: page.foreground };
 
   /** @param {Setup} setup */
   constructor(setup) {
@@ -32,9 +33,9 @@ export class Stage {
    * @param {Stimulus} trial
    * @param {boolean} withKeys
    */
-  stimulus({ word, ink }, withKeys) {
+  stimulus({ word, ink, cues }, withKeys) {
     const text = word === null ? page.texts.training_stimulus : this.colors[word].word;
-    this.#draw(text, { color: this.colors[ink].ink, weight: "bold", scale: 1, withKeys });
+    this.#show({ text, color: this.colors[ink].ink, stimulus: true, cues }, withKeys);
   }
 
   /**
@@ -42,7 +43,7 @@ export class Stage {
    * @param {boolean} earned
    */
   points(stake, earned) {
-    this.#draw(earned ? `+${stake}` : `${stake}`, { weight: earned ? "bold" : "normal" });
+    this.#show({ text: earned ? `+${stake}` : `${stake}`, color: page.foreground, bold: earned });
   }
 
   /** @param {string} color */
@@ -57,45 +58,29 @@ export class Stage {
    * @param {boolean} withKeys
    */
   message(text, withKeys) {
-    this.#draw(text, { withKeys });
+    this.#show({ text, color: page.foreground }, withKeys);
   }
 
   /** @param {boolean} withKeys */
   blank(withKeys) {
-    this.#draw("", { withKeys });
+    this.message("", withKeys);
   }
 
   /**
-   * @param {string} text
-   * @param {{color?: string, weight?: string, scale?: number, withKeys?: boolean}} look
+   * @param {Picture} picture
+   * @param {boolean} withKeys
    */
-  #draw(text, { color = page.foreground, weight = "normal", scale = MESSAGE_SCALE, withKeys }) {
-    this.#shown = { text, color, weight, scale };
+  #show(picture, withKeys = false) {
+    this.#shown = picture;
     guide.hidden = !withKeys;
     light(guide, null);
-    this.#paint();
+    draw(context, this.setup, picture, devicePixelRatio);
   }
 
   /** One canvas pixel to each of the device's, so that the ink is not blurred into the ground. */
   #fit() {
     canvas.width = Math.round(innerWidth * devicePixelRatio);
     canvas.height = Math.round(innerHeight * devicePixelRatio);
-    this.#paint();
-  }
-
-  #paint() {
-    const { text, color, weight, scale } = this.#shown, { width, height } = canvas;
-    context.fillStyle = this.setup.background;
-    context.fillRect(0, 0, width, height);
-    if (!text) return;
-    const size = Math.round(this.setup.font_px * scale * devicePixelRatio);
-    // A canvas ignores a font that it cannot parse, and would keep the last size.
-    context.font = `${weight} ${size}px sans-serif`;
-    context.font = `${weight} ${size}px ${this.setup.font}`;
-    context.fillStyle = color;
-    context.textAlign = "center";
-    context.textBaseline = "middle";
-    context.direction = /^\+\d/.test(text) ? "ltr" : "inherit";
-    context.fillText(text, width >> 1, height >> 1, 0.95 * width);
+    draw(context, this.setup, this.#shown, devicePixelRatio);
   }
 }

@@ -53,6 +53,17 @@ export function namesStarting(start) {
   return [...names].filter((name) => name.startsWith(start));
 }
 
+/** Whom the browser serves. Without storage the window's name holds it, which Back leaves alone. */
+export function sitter() {
+  return local ? read("sitter") : self.name || null;
+}
+
+/** @param {string} person */
+export function setSitter(person) {
+  if (local) write("sitter", person);
+  else self.name = person;
+}
+
 /**
  * Add to the tab's history entry, and take any secret out of its address.
  * @param {object} values

@@ -27,9 +27,9 @@ export async function playTrials(session, stage, block, position) {
   await hold(setup.feedback_ms, { signal: paused });
   for (; position < block.trials.length; position += 1) {
     stage.blank(keysShowAt(position));
-    await hold(setup.blank_ms);
-    if (paused.aborted) break;
     const trial = block.trials[position];
+    await hold(setup.blank_ms + (trial.jitter_ms ?? 0));
+    if (paused.aborted) break;
     const reshown = session.noteShown(block.number, position);
     stage.stimulus(trial, keysShowAt(position));
     const response = await awaitResponse(training ? Infinity : setup.deadline_ms, paused);
@@ -52,15 +52,18 @@ export async function playTrials(session, stage, block, position) {
  * @returns {Promise<Omit<Answer, "block" | "position"> | null>} null if the task was paused
  */
 async function awaitResponse(deadline, paused) {
-  let onset = performance.now();
+  const drawn = performance.now();
+  let onset = drawn;
   onceRendered(() => onset = performance.now());
   const { signal, end } = listening();
   let dropped = 0;
   /** @type {KeyboardEvent | "timeout" | "paused"} */
   const outcome = await new Promise((resolve) => {
     addEventListener("keydown", (event) => {
-      const rt = tenths(event.timeStamp - onset);
-      if (takePress(event) && rt > 0 && rt < deadline) resolve(event);
+      if (!takePress(event) || tenths(event.timeStamp - drawn) <= 0) return;
+      // A stalled page hears of the rendering late, when the stimulus may long have been up.
+      if (tenths(event.timeStamp - onset) <= 0) [onset, dropped] = [drawn, dropped + 1];
+      if (tenths(event.timeStamp - onset) < deadline) resolve(event);
     }, { signal });
     paused.addEventListener("abort", () => resolve("paused"), { signal });
     hold(deadline, { signal, onDropped: () => dropped += 1 }).then(() => resolve("timeout"));
@@ -86,10 +89,10 @@ async function awaitResponse(deadline, paused) {
  * @returns {number} how long it stays
  */
 function giveFeedback(stage, trial, chosen, withKeys) {
-  const right = chosen === trial.answer;
+  const right = chosen !== null && chosen === trial.answer;
   if (trial.word === null) {
     if (right) stage.message(page.texts.training_correct, withKeys);
-    else stage.rightKey(trial.answer);
+    else stage.rightKey(trial.ink);
     return right ? stage.setup.training_correct_ms : stage.setup.training_wrong_ms;
   }
   if (chosen === null) stage.message(page.texts.too_slow, false);

@@ -1,8 +1,12 @@
 import itertools
+import math
 import re
+from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 
 import httpx
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -105,6 +109,28 @@ def test_a_seed_fixes_each_agents_own_seed(http):
         play_agents(http, 2, make, seed=seed)
     assert given[:2] == given[2:4]
     assert len(set(given)) == 4
+
+
+def test_a_run_keeps_its_agents_parameters_and_seed(http, database):
+    seeds = []
+
+    class Tuned(Wavering):
+        def __init__(self, setup, seed, rate=0.3, style="calm", cap=math.inf):
+            super().__init__(setup, seed)
+            seeds.append(seed)
+
+    class Telling(Wavering):
+        parameters = MappingProxyType({"threshold": np.float32(1.5)})
+
+    for make in (Tuned, partial(Tuned, rate=0.5), Telling):
+        play_agents(http, 1, make)
+    found = stored(database, runs)
+    assert [run.agent_parameters for run in found] == [
+        {"rate": 0.3, "style": "calm", "cap": "inf"},
+        {"rate": 0.5, "style": "calm", "cap": "inf"},
+        {"threshold": 1.5},
+    ]
+    assert [run.agent_seed for run in found[:2]] == seeds
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from lvoc import InputError
-from lvoc_app.api import routes
+from lvoc_app.api import operations
 from lvoc_app.database.derived import jobs, queue
 from lvoc_app.database.tables import documents, leavers, runs
 from lvoc_app.runs import oversight
@@ -165,7 +165,7 @@ def test_withdrawal_leaves_only_a_count(http, database):
     assert player.enrol(parameters=SOMEONE).json()["run"] is None
     left = everything(database)
     assert not [row for rows in left.values() for row in rows if getattr(row, "run_id", None)]
-    assert [row[2:] for row in stored(database, leavers)] == [
+    assert [row[2:6] for row in stored(database, leavers)] == [
         ("live", "withdrawn", run.group, "finished")
     ]
     files = database.file.parent.glob("lvoc.sqlite3*") if database.file else []
@@ -187,7 +187,7 @@ def test_a_pilots_withdrawal_spares_the_live_report(http, player, database):
 
 
 def test_arrivals_are_limited_but_players_and_agents_go_on(http, player, monkeypatch):
-    monkeypatch.setattr(routes, "ARRIVALS_PER_WINDOW", 3)
+    monkeypatch.setattr(operations, "ARRIVALS_PER_WINDOW", 3)
     replies = [Player(http).enrol() for _ in range(7)]  # enough even if a new window begins
     refused = [reply for reply in replies if reply.status_code == 429]
     assert replies[0].is_success
@@ -198,6 +198,6 @@ def test_arrivals_are_limited_but_players_and_agents_go_on(http, player, monkeyp
 
 @pytest.mark.parametrize("spec", [PROLIFIC])
 def test_refused_arrivals_count_towards_the_limit(http, monkeypatch):
-    monkeypatch.setattr(routes, "ARRIVALS_PER_WINDOW", 3)
+    monkeypatch.setattr(operations, "ARRIVALS_PER_WINDOW", 3)
     replies = [Player(http).enrol(parameters=SOMEONE) for _ in range(7)]
     assert {reply.status_code for reply in replies} == {200, 409, 429}

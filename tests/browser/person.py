@@ -5,6 +5,8 @@ from pathlib import Path
 from lvoc.task.design import PAPER
 
 EYES = Path(__file__).with_name("eyes.js")
+BLOCK_STORAGE = """Object.defineProperty(window, "localStorage", {
+    get() { throw new DOMException("Access is denied.", "SecurityError"); } });"""
 _KEY_STRIP = """() => [...document.querySelectorAll(".guide [data-key]")].map((key) => ({
     key: key.dataset.key,
     ink: key.querySelector(".ink").getAttribute("fill"),
@@ -87,6 +89,19 @@ class Person:
     def code(self, screen):
         self.at(screen)
         return self.page.inner_text(f"[data-screen={screen}] .code")
+
+    def return_address(self):
+        link = self.page.locator(".departure a:visible")
+        return link.get_attribute("href") if link.count() else None
+
+    def stranded(self):
+        """Wait until the page says that the server cannot be reached."""
+        self.page.wait_for_selector("#retry", state="visible")
+        return self.at("waiting")
+
+    def withdraw(self):
+        self.page.focus("#withdraw")
+        self.press("Enter", "Tab", "Enter")
 
     def drawn(self):
         return self.page.evaluate("drawn")

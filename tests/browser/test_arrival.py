@@ -1,6 +1,8 @@
-"""Links, screening, endings and withdrawal."""
+"""Links, screening and endings."""
 
+import math
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from lvoc_app.database.documents import read_document
 from lvoc_app.runs.oversight import withdraw
@@ -11,11 +13,6 @@ PROLIFIC = {"recruiter": "prolific"}
 CREDIT = "https://school.example/webstudy_credit.aspx?credit_token=SECRET&survey_code="
 SONA = {"recruiter": "sona", "finished_url": CREDIT + "{id}"}
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Mobile/15E148 Safari/604.1"
-
-
-def return_address(person):
-    link = person.page.locator(".departure a:visible")
-    return link.get_attribute("href") if link.count() else None
 
 
 def test_prolific_ids_give_one_run_each_and_open_nothing(new_study, new_person):
@@ -31,14 +28,12 @@ def test_prolific_ids_give_one_run_each_and_open_nothing(new_study, new_person):
     person.at("taken_over")
 
     stranger = new_person(link)
-    stranger.on("consent", "Tab", "Enter")
-    stranger.on("keys", *stranger.design.keys)
     assert "already started" in stranger.at("already_enrolled")
     stranger.open(f"{study.link}#token={'a' * 43}").at("bad_link")
 
     twin.on("instructions", "Tab", "Enter")
     code = twin.finish(("ready", 5), ("break", 5))
-    assert return_address(twin) == f"https://app.prolific.com/submissions/complete?cc={code}"
+    assert twin.return_address() == f"https://app.prolific.com/submissions/complete?cc={code}"
     run = study.run()
     assert (run.recruiter_id, run.recruiter_parameters) == (
         "5f8a",
@@ -51,7 +46,7 @@ def test_sona_credits_only_a_finished_run(new_study, new_person):
     study = new_study(recruiting=SONA, screening={"color_blindness": True})
     person = new_person(f"{study.link}?id=11")
     person.on("consent", "Tab", "Tab", "Enter")
-    assert (person.code("declined"), return_address(person)) == (study.code("declined"), None)
+    assert (person.code("declined"), person.return_address()) == (study.code("declined"), None)
 
     person.open(f"{study.link}?id=12").on("consent", "Tab", "Enter")
     person.on("vision", "Tab", "ArrowDown", "Enter")
@@ -68,7 +63,7 @@ def test_sona_credits_only_a_finished_run(new_study, new_person):
     person.start("ready").play(5).at("break")
     assert "SECRET" not in person.page.content()
     person.finish(("break", 5))
-    assert return_address(person) == CREDIT + "13"
+    assert person.return_address() == CREDIT + "13"
 
 
 def test_keys_that_change_under_an_open_page_are_checked_again(new_study, new_person):
@@ -88,8 +83,52 @@ def test_phones_and_latecomers_take_no_place(new_study, new_person):
     phone = new_person(study.link, user_agent=IPHONE, viewport={"width": 390, "height": 800})
     assert phone.code("phone") == study.code("screened_out")
     study.change(set_state, study.stored.name, "closed")
-    assert phone.open(study.link).code("full") == study.code("full")
+    latecomer = new_person(study.link)
+    latecomer.at("full")
+    latecomer.page.reload()
+    latecomer.at("full")
+    assert latecomer.in_new_tab(study.link).code("full") == study.code("full")
     assert (study.runs(), study.leavers()) == ([], ["phone", "full"])
+
+
+def test_a_broken_key_screens_out_and_is_forgotten_once_it_works(new_study, new_person):
+    study = new_study(recruiting=PROLIFIC)
+    person = new_person(f"{study.link}?PROLIFIC_PID=sticky")
+    person.on("consent", "Tab", "Enter")
+    person.on("keys", "Tab", "Enter")
+    assert (person.code("keyboard"), study.leavers()) == (study.code("screened_out"), ["keyboard"])
+    person.page.reload()
+    person.enrol().at("ready")
+    assert study.leavers() == []
+
+
+def test_a_known_id_is_told_its_state_before_consent_in_a_full_study(new_study, new_person):
+    study = new_study(recruiting=PROLIFIC, plan={"target_size": 1})
+    link = f"{study.link}?PROLIFIC_PID=Kim"
+    person = new_person(link).enrol()
+    elsewhere = new_person(link.replace("Kim", "kim"))
+    elsewhere.at("already_enrolled")
+    again = person.in_new_tab(link.replace("Kim", "KIM"))
+    again.on("instructions", "Tab", "Enter")
+    again.finish(("ready", 5), ("break", 5))
+    elsewhere.page.reload()
+    elsewhere.at("already_ended")
+    study.change(withdraw, study.run())
+    elsewhere.page.reload()
+    elsewhere.at("already_withdrawn")
+    assert study.leavers() == ["withdrawn"]
+
+
+def test_a_follow_up_says_when_to_come_back(new_study, new_person):
+    first = new_study(recruiting=PROLIFIC)
+    follows = {"follows": first.stored.name, "follow_after_hours": 48}
+    second = new_study(recruiting=PROLIFIC | follows)
+    person = new_person(f"{second.link}?PROLIFIC_PID=twice", timezone_id="UTC")
+    person.at("not_eligible")
+    person.open(f"{first.link}?PROLIFIC_PID=twice").enrol().finish(("ready", 5), ("break", 5))
+    opens = datetime.fromtimestamp(math.ceil(first.run().ended_at / 60) * 60 + 48 * 3600, UTC)
+    said = person.open(f"{second.link}?PROLIFIC_PID=twice").at("too_early")
+    assert f"{opens:%A, %B} {opens.day}" in said
 
 
 def test_someone_from_another_study_is_turned_away(new_study, new_person):
@@ -97,34 +136,9 @@ def test_someone_from_another_study_is_turned_away(new_study, new_person):
         new_study(recruiting=PROLIFIC, screening={"other_studies": True}) for _ in range(2)
     )
     person = new_person(f"{first.link}?PROLIFIC_PID=veteran").enrol()
-    person.open(f"{second.link}?PROLIFIC_PID=veteran").on("consent", "Tab", "Enter")
-    person.on("keys", *person.design.keys)
+    person.open(f"{second.link}?PROLIFIC_PID=VETERAN")
     assert person.code("other_study") == second.code("screened_out")
     assert second.runs() == []
-
-
-def test_a_shared_computer_asks_whose_run_it_holds(new_study, new_person):
-    study = new_study()
-    first = new_person(study.link).enrol()
-    first.start("ready").play(5).at("break")
-    again = first.in_new_tab(study.link)
-    again.on("returning", "Tab", "Enter")
-    again.at("break")
-    again.open(study.link).on("returning", "Tab", "Tab", "Enter")
-    again.enrol().at("ready")
-    assert [run.rewarded_saved for run in study.runs()] == [5, 0]
-
-
-def test_a_lab_station_starts_each_person_clean(new_study, new_person):
-    study = new_study(recruiting={"recruiter": "station"})
-    person = new_person(study.link)
-    assert "ask the experimenter" in person.at("station")
-    first = study.ticket_link("live", "seat-1")
-    person.open(first).enrol().start("ready").play(5).at("break")
-    person.open(study.ticket_link("live", "seat-2")).enrol().at("ready")
-    person.in_new_tab(first).at("break")
-    found = [(run.recruiter_id, run.rewarded_saved) for run in study.runs()]
-    assert found == [("seat-1", 5), ("seat-2", 0)]
 
 
 def test_a_pilot_link_starts_a_run_each_time_but_a_reload_resumes(new_study, new_person):
@@ -137,28 +151,6 @@ def test_a_pilot_link_starts_a_run_each_time_but_a_reload_resumes(new_study, new
     assert "Pilot run" in person.page.inner_text("header")
     person.open(link).enrol().at("ready")
     assert [run.kind for run in study.runs()] == ["pilot", "pilot"]
-
-
-def test_withdrawal_by_keyboard_erases_the_run_and_gives_a_code(new_study, new_person, accessible):
-    study = new_study(recruiting=SONA | {"withdrawn_url": CREDIT + "{id}"})
-    person = new_person(f"{study.link}?id=21").enrol().start("ready").play(2)
-    person.press("Escape")
-    person.on("paused", "Tab", "Tab", "Tab", "Space")
-    accessible(person.page)
-    person.press("Enter")  # the safe choice has the focus
-    assert study.run().state == "active"
-    person.press("Enter", "Tab", "Enter")
-    assert person.code("withdrawn") == study.code("withdrawn")
-    assert return_address(person) == CREDIT + "21"
-    assert (study.runs(), study.leavers()) == ([], ["withdrawn"])
-    assert "queue" not in person.page.evaluate("Object.keys(localStorage).join()")
-
-
-def test_withdrawal_by_the_researcher_ends_the_task(new_study, new_person):
-    study = new_study()
-    person = new_person(study.link).enrol().start("ready")
-    study.change(withdraw, study.run())
-    assert person.play(1).code("withdrawn") == study.code("withdrawn")
 
 
 def test_under_a_sub_path(serve, server_settings, new_person):

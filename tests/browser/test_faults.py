@@ -6,11 +6,9 @@ import httpx
 import pytest
 
 from lvoc_app.database.tables import runs, trials
-from tests.browser.person import Person
+from tests.browser.person import BLOCK_STORAGE, Person
 
 WITH_ID = {"recruiting": {"id_parameter": "id"}}
-BLOCK_STORAGE = """Object.defineProperty(window, "localStorage", {
-    get() { throw new DOMException("Access is denied.", "SecurityError"); } });"""
 FILL_STORAGE = """() => { Storage.prototype.setItem = () => {
     throw new DOMException("Full.", "QuotaExceededError"); }; }"""
 
@@ -36,17 +34,11 @@ def assert_complete(study, person, code):
     assert len(person.pressed) == 10
 
 
-def stranded(person):
-    """Wait until the page says that the server cannot be reached."""
-    person.page.wait_for_selector("#retry", state="visible")
-    return person.at("waiting")
-
-
 def test_offline_for_a_whole_block(study, network, person):
     person.at("ready")
     network.cut()
     person.start("ready").play(5)
-    assert "check your connection" in stranded(person)
+    assert "check your connection" in person.stranded()
     assert study.played() == []
     network.mend()
     assert_complete(study, person, person.finish(("break", 5)))
@@ -110,7 +102,7 @@ def test_a_reload_during_feedback_keeps_the_unsent_trial(new_study, network, new
     person.play(1, lambda word, ink: "blue" if ink == "red" else "red")
     person.page.evaluate("until(() => drawn.at(-1).text.startsWith('The right key'))")
     person.page.reload()
-    stranded(person)
+    person.stranded()
     network.mend()
     person.start("paused").play(1).see()
     person.page.reload()
@@ -161,7 +153,7 @@ def test_storage_is_blocked(study, network, link, page):
     network.cut()
     person.play(2).see()
     page.reload()
-    stranded(person)
+    person.stranded()
     network.mend()
     assert_complete(study, person, person.finish(("paused", 2), ("break", 5)))
     assert study.run().environment["storage"] is False
@@ -183,11 +175,11 @@ def test_no_code_until_the_last_upload_succeeds(study, network, person):
     full_disk = {"error": {"code": "unavailable", "message": "Try again.", "field": None}}
     network.fault = lambda path, forward: httpx.Response(503, json=full_disk)
     person.answer(last)
-    stranded(person)
+    person.stranded()
     assert study.code("finished") not in person.page.content()
     network.fault = lambda path, forward: httpx.Response(200, text="<p>Sign in to the Wi-Fi</p>")
     person.page.reload()
-    stranded(person)
+    person.stranded()
     assert study.run().state == "active"
     network.mend()
     assert_complete(study, person, person.code("finished"))

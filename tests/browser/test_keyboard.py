@@ -95,6 +95,16 @@ def test_the_rt_is_the_events_own_time_however_late_it_is_handled(study, new_per
     assert stamp < pressed_at + 100
 
 
+def test_a_key_counts_although_a_stalled_page_hears_of_the_rendering_after_it(study, new_person):
+    person = new_person(study.link).enrol()
+    # The order of a busy computer: the key's time, then the rendering's task, then the key's.
+    person.page.evaluate("""() => { let rendered; scheduler.postTask = (task) => rendered = task;
+        addEventListener("keydown", () => rendered?.(), true); }""")
+    person.start("ready").play(5).at("break")
+    assert study.played() == person.pressed
+    assert all(row.rt_ms > 0 and row.dropped_frames for row in study.trials())
+
+
 def test_a_hidden_tab_or_a_lost_focus_pauses_and_marks_the_trial(study, new_person):
     person = new_person(study.link).enrol().start("ready").play(1)
     interruptions = [

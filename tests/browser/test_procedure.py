@@ -84,7 +84,7 @@ def test_a_wrong_answer_in_the_quiz_shows_the_instructions_again(new_study, new_
     def answer(answers):
         person.at("quiz")
         for name, value in answers.items():
-            person.page.focus(f"[name={name}][value={value}]")
+            person.page.focus(f"[name=quiz-{name}][value={value}]")
             person.press("Space")
         person.press("Enter")
 
@@ -97,6 +97,29 @@ def test_a_wrong_answer_in_the_quiz_shows_the_instructions_again(new_study, new_
     assert study.run().quiz_attempts == 5
     person.page.reload()
     person.at("ready")
+
+
+def test_numbers_and_mistakes_are_told_in_the_studys_language(new_study, new_person):
+    texts = {
+        "language": "de",
+        "instructions": "Sie haben **{deadline} Sekunden**.",
+        "quiz_seconds": "{deadline} Sekunden",
+        "answer_needed": "Bitte antworten Sie.",
+    }
+    payment = {"bonus_per_point": "0.00125", "currency": "EUR", "bonus_cap": "1200"}
+    study = new_study(
+        design={"deadline_ms": 2500}, screening={"quiz": True}, texts=texts, payment=payment
+    )
+    person = new_person(study.link, locale="en-US")
+    person.on("consent", "Tab", "Enter")
+    person.on("keys", *person.design.keys)
+    instructions = person.at("instructions").replace("\N{NO-BREAK SPACE}", " ")
+    assert all(each in instructions for each in ("2,5 Sekunden", "0,125 €", "1.200,00 €"))
+    person.press("Tab", "Enter")
+    person.on("quiz", "Tab", "Space", "Enter")
+    assert "2,5 Sekunden" in person.at("quiz")
+    assert person.at("quiz").count("Bitte antworten Sie.") == 3
+    assert person.page.evaluate("document.activeElement.name") == "quiz-plain"
 
 
 def test_a_translated_study_with_other_keys_and_demographics(new_study, page):
@@ -113,7 +136,7 @@ def test_a_translated_study_with_other_keys_and_demographics(new_study, page):
     assert {shown["font"] for shown in person.drawn() if shown.get("stimulus")} == {
         "bold 72px sans-serif"
     }
-    person.press("Tab", "3", "4", "Tab", "Tab", "l", "Tab", "=", "1", "Enter")
+    person.press("Tab", "3", "4", "Tab", "Tab", "Space", "Tab", "=", "1", "Enter")
     page.wait_for_selector("[data-debrief] strong")
     assert "50 Punkte <i>" in person.at("finished")
     assert "Danke <u>" in person.at("finished")

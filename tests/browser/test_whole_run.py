@@ -34,7 +34,7 @@ def test_a_person_plays_and_the_lab_exports_the_trials_and_sees_the_fit(serve, n
         person.on("consent", "Tab", "Enter")
         person.on("vision", "Tab", "Space", "Enter")
         person.on("keys", *spec.design.keys)
-        assert "1.00 USD for every 100 points" in person.at("instructions")
+        assert "$1.00 for every 100 points" in person.at("instructions")
         person.press("Tab", "Enter")
         person.on("quiz", "Tab", "ArrowDown", "ArrowDown", "Tab", "ArrowDown", "Tab", "Space")
         person.press("Tab", "ArrowDown", "Enter")
@@ -80,8 +80,8 @@ def test_a_person_plays_and_the_lab_exports_the_trials_and_sees_the_fit(serve, n
     assert f"earned {points['mapping_word']} points" in breaks[1]
     assert "points" not in breaks[2]
     total, ending = sum(points.values()), person.at("finished")
-    assert f"{points['transfer']} points in the last two parts, and {total} in all" in ending
-    assert f"bonus is {total / 100:.2f} USD" in ending
+    assert f"{points['transfer']} points from part 3 on, and {total} in all" in ending
+    assert f"bonus is ${total / 100:.2f}" in ending
 
     page.goto(f"{study.server.url}/admin/runs/{rows[0]['participant']}")
     page.get_by_role("heading", name="LVOC's parameters").wait_for(timeout=300_000)

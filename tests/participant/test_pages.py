@@ -41,15 +41,6 @@ def test_the_page_gives_nothing_away_and_sets_no_cookie(http, database, spec):
     assert "Set-Cookie" not in reply.headers
 
 
-@pytest.mark.parametrize(
-    ("path", "obstacle"),
-    [("stroop?id=12", "null"), ("stroop?id=%00", '"bad_link"'), ("draft", '"not_open"')],
-)
-def test_the_page_knows_what_stops_a_newcomer(http, database, path, obstacle):
-    add_study(database, "draft")
-    assert f'"obstacle": {obstacle}' in http.get(f"/s/{path}").text
-
-
 def test_the_debrief_takes_a_finished_run_of_that_study(http, database):
     add_study(database, "second")
     player = Player(http)

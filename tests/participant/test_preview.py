@@ -9,6 +9,8 @@ from tests.serving import study_spec
 
 NAMES = set(Texts.model_fields) - {"language", "right_to_left"}
 FRAME = {"full_screen", "reference", "pilot", "no_script", "stage", "withdraw"}
+VARIANTS = {"answer_needed", "whole_number_needed", "finished_blind", "break_points_since"}
+UNUSED = {"no_bonus", "cues", "chance", "number_needed"}
 
 
 @pytest.fixture
@@ -19,7 +21,7 @@ def spec():
         title="§",
         demographics="optional",
         payment={"bonus_per_point": "0.001", "bonus_cap": "4"},
-        recruiting={"recruiter": "prolific"},
+        recruiting={"recruiter": "prolific", "follows": "earlier"},
     )
 
 
@@ -29,14 +31,14 @@ def named_in(html):
 
 def test_the_page_uses_every_text_and_has_no_words_of_its_own(http, spec):
     html = http.get("/s/stroop").text
-    assert named_in(html) == NAMES - {"no_bonus", "debrief"}
+    assert named_in(html) == NAMES - UNUSED - {"debrief"}
     assert re.findall(r"[A-Za-z]{2,}", re.sub(r"§\w+§", "", Markup(html).striptags())) == []
 
 
 def test_the_preview_shows_every_screen_in_order(app, spec):
     with app.test_request_context():
         html = every_screen(spec)
-    assert named_in(html) == NAMES - FRAME - {"no_bonus"}
+    assert named_in(html) == NAMES - FRAME - VARIANTS - UNUSED
     order = ["consent", "keys", "instructions", "quiz_tasks", "training", "ready", "age", "debrief"]
     assert sorted(order, key=lambda name: html.index(f"§{name}§")) == order
 

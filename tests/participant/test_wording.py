@@ -22,14 +22,13 @@ def test_markdown_has_no_raw_html_script_link_or_image():
 
 
 def test_the_texts_follow_the_design():
-    assert "about 25 minutes" in said("welcome")
-    assert "<strong>1.5 seconds</strong>" in said("instructions", design={"deadline_ms": 1500})
+    assert "about 25 minutes" in said("welcome").striptags()
+    html = said("instructions", design={"deadline_ms": 1500})
+    assert "<strong><data value=1.5>1.5</data> seconds</strong>" in html
 
 
-@pytest.mark.parametrize(
-    ("rate", "money"), [("0.005", "0.50"), ("0.00025", "0.025"), (1, "100.00")]
-)
+@pytest.mark.parametrize(("rate", "money"), [("0.005", "0.5"), ("0.00025", "0.025"), (1, "100")])
 def test_the_rate_is_exact(rate, money):
-    assert f" {money} GBP for" in said(
+    assert f"<data value={money} data-currency=GBP>" in said(
         "bonus", payment={"bonus_per_point": rate, "currency": "GBP"}
     )

@@ -39,6 +39,22 @@ def test_only_the_named_parameters_are_kept():
     assert Recruiting().identify(sent) == (None, {})
 
 
+@pytest.mark.parametrize("value", ["undefined", "null", "NULL", "Undefined"])
+def test_what_a_script_writes_for_a_missing_value_is_no_id(value):
+    with pytest.raises(InputError, match="not filled in"):
+        PROLIFIC.identify({"PROLIFIC_PID": value})
+
+
+def test_parameters_that_identify_a_person_are_not_shareable():
+    kept = ("wave", "mail", "again", "PROLIFIC_PID", "item")
+    recruiting = PROLIFIC.changed(keep_parameters=kept, private_parameters=("pupil",))
+    link = {"PROLIFIC_PID": "12", "STUDY_ID": "s1", "SESSION_ID": "x9", "pupil": "kim"}
+    link |= {"wave": "2", "mail": "kim@school.example", "again": "id-12", "item": "312"}
+    found, parameters = recruiting.identify(link)
+    assert parameters == link
+    assert recruiting.shareable(parameters, found) == {"STUDY_ID": "s1", "wave": "2", "item": "312"}
+
+
 @given(st.text(max_size=8) | st.from_regex(r"[\w=,+@-]{1,4}\n?", fullmatch=True))
 def test_an_id_is_safe_in_a_bonus_list_or_is_refused(value):
     try:
@@ -76,6 +92,8 @@ def test_a_stations_label_cannot_change_the_return_address():
         ({"full_url": "javascript:alert(1)"}, "full_url: give a whole address"),
         ({"full_url": "https://[lab"}, "full_url: "),
         ({"finished_url": CREDIT}, "finished_url: {id} is not a placeholder"),
+        ({"full_url": "https://lab.example/{participant}"}, "full_url: {participant} is not"),
+        ({"follows": "first"}, "follows: people are known again by their ID"),
         ({"finished_code": "SAME", "declined_code": "SAME"}, "declined_code: it must differ"),
     ],
 )

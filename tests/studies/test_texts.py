@@ -9,6 +9,13 @@ def test_the_defaults_pass_their_own_checks():
     assert Texts.parse(Texts().model_dump()) == Texts()
 
 
+def test_texts_that_are_left_in_english_are_listed():
+    assert Texts(language="en-GB").untranslated() == []
+    left = Texts(language="de", next="Weiter").untranslated()
+    assert {"consent", "answer_needed", "withdrawn_id"} <= set(left)
+    assert not {"next", "language", "right_to_left", "training_stimulus"} & set(left)
+
+
 @pytest.mark.parametrize(
     ("texts", "message"),
     [

@@ -1,9 +1,10 @@
 """Play whole runs, training included."""
 
+import inspect
 import math
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from numbers import Real
@@ -25,7 +26,8 @@ TIMEOUT = httpx.Timeout(60, connect=5)
 class Agent(Protocol):
     """An agent may also have `train(ink)`, which answers as `respond` does but cannot time out.
 
-    Without it, training is answered correctly.
+    Without it, training is answered correctly. A mapping called `parameters` is stored with
+    the run. In a design with cues, `respond` also gets `cues`, as in {"font": "italic"}.
     """
 
     def respond(self, word: str, ink: str) -> tuple[str | None, float]:
@@ -81,7 +83,10 @@ def play(
             token = secrets.token_urlsafe(32)
             status = api.call(Status, "POST", enrolment, token, {"agent": name})
             assert status.run
-            player = _Player(api, token, status.run.setup, make_agent(status.run.setup, seed))
+            agent = make_agent(status.run.setup, seed)
+            details = {"agent_parameters": _parameters(make_agent, agent), "agent_seed": seed}
+            api.call(Status, "PATCH", "/run", token, details)
+            player = _Player(api, token, status.run.setup, agent)
             return player.play(status, trial_by_trial, pause_seconds)
 
         pool = ThreadPoolExecutor(concurrency)
@@ -95,6 +100,27 @@ def play(
                 future.result()
             progress("Waiting for the server" if api.away else "Playing", n - len(waiting), n)
         return [future.result() for future in futures]
+
+
+def _parameters(make_agent: MakeAgent, agent: Agent) -> dict[str, bool | int | float | str]:
+    """The agent's own `parameters`, or else the further arguments that it was made with."""
+    given = getattr(agent, "parameters", None)
+    if not isinstance(given, Mapping):
+        further = list(inspect.signature(make_agent).parameters.values())[2:]
+        given = {each.name: each.default for each in further if each.default is not each.empty}
+        given |= getattr(make_agent, "keywords", {})
+    return {str(name): _storable(value) for name, value in given.items()}
+
+
+def _storable(value: object) -> bool | int | float | str:
+    if isinstance(value, int):
+        return value
+    return float(value) if isinstance(value, Real) and math.isfinite(value) else str(value)[:200]
+
+
+def _takes_cues(agent: Agent) -> bool:
+    arguments = inspect.signature(agent.respond).parameters.values()
+    return any(each.name == "cues" or each.kind is each.VAR_KEYWORD for each in arguments)
 
 
 def _connect(url: str) -> httpx.Client:
@@ -111,6 +137,11 @@ def _connect(url: str) -> httpx.Client:
 class _Player:
     def __init__(self, api: Api, token: str, setup: Setup, agent: Agent) -> None:
         self.api, self.token, self.agent, self.deadline_ms = api, token, agent, setup.deadline_ms
+        if setup.cues and not _takes_cues(agent):
+            raise InputError(
+                f"This study's stimuli have cues ({', '.join(setup.cues)}), so an agent needs "
+                "respond(self, word, ink, cues=None)."
+            )
         self.keys = {color: key for key, color in setup.key_map.items()}
 
     def play(self, status: Status, trial_by_trial: bool, pause_seconds: float) -> Played:
@@ -140,10 +171,11 @@ class _Player:
         if trial.word is None:
             train = getattr(self.agent, "train", None)
             return self._checked(train(trial.ink)) if train else (trial.ink, TRAINING_RT_MS)
-        color, rt_ms = self._checked(self.agent.respond(trial.word, trial.ink))
+        cues = {"cues": trial.cues} if trial.cues else {}
+        color, rt_ms = self._checked(self.agent.respond(trial.word, trial.ink, **cues))
         if rt_ms is None or rt_ms >= self.deadline_ms:
             color, rt_ms = None, None
-        self.agent.learn(trial.stake * (color == trial.answer))
+        self.agent.learn(trial.stake * (color is not None and color == trial.answer))
         return color, rt_ms
 
     def _checked(self, answer: Any) -> tuple[str | None, float | None]:

@@ -62,7 +62,7 @@ def _describe(declared: Operation) -> dict[str, Any]:
         name = {"name": "study", "in": "path", "required": True, "schema": {"type": "string"}}
         described["parameters"] = [name]
     if "sent" in hints:
-        described["requestBody"] = {"required": True, **_json(hints["sent"])}
+        described["requestBody"] = {"required": declared.needs_body, **_json(hints["sent"])}
     if "token" in hints:
         described["security"] = [{"token": []}]
     elif "sent" not in hints:

@@ -4,11 +4,18 @@ from flask import Response, jsonify, request
 
 from lvoc_app.api.openapi import document
 from lvoc_app.api.operations import blueprint, operation, require_agent_key
-from lvoc_app.runs import enrolment, oversight, responses
+from lvoc_app.database.erasure import finish_erasures
+from lvoc_app.runs import answers, enrolment, oversight, responses
 from lvoc_app.runs.access import run_opened_by
 from lvoc_app.runs.messages import (
+    NOBODY,
+    Admission,
+    AnswerReceipt,
+    Answers,
+    Arrival,
     Details,
     Enrolment,
+    Identity,
     Leaving,
     Receipt,
     Responses,
@@ -18,9 +25,7 @@ from lvoc_app.runs.messages import (
 )
 from lvoc_app.runs.status import status_of
 from lvoc_app.studies.store import all_studies
-from lvoc_app.web import count_attempt, database
-
-ARRIVALS_PER_WINDOW = 1200
+from lvoc_app.web import database, network, settings
 
 
 @blueprint.get("/openapi.json")
@@ -37,22 +42,26 @@ def list_studies() -> Studies:
     return Studies(studies=[StudyListing(name=study.name, state=study.state) for study in found])
 
 
+@operation("POST", "/studies/<study>/arrivals")
+def arrive(study: str, sent: Arrival) -> Admission:
+    """Ask, before consent, whether a link admits someone. Only a count of refusals is stored."""
+    with database().writing() as connection:
+        return enrolment.admit(connection, study, sent, network())
+
+
 @operation("POST", "/studies/<study>/runs")
 def enrol(study: str, token: str, sent: Enrolment) -> Status:
     """Enrol under a random token that the client has made and kept. Safe to repeat."""
     if sent.agent:
         require_agent_key()
-    else:
-        _count_arrival()
     with database().writing() as connection:
-        turned_away = enrolment.enrol(connection, study, token, sent)
+        turned_away = enrolment.enrol(connection, study, token, sent, network())
     return Status(run=None, farewell=turned_away) if turned_away else get_run(token)
 
 
 @operation("POST", "/studies/<study>/leavers")
 def leave(study: str, sent: Leaving) -> Status:
     """Decline, or be screened out, before enrolling. Only a count is stored."""
-    _count_arrival()
     with database().writing() as connection:
         return Status(run=None, farewell=enrolment.leave(connection, study, sent))
 
@@ -81,27 +90,29 @@ def record(token: str, sent: Responses) -> Receipt:
         return responses.record(connection, token, sent.responses)
 
 
+@operation("POST", "/run/answers")
+def record_answers(token: str, sent: Answers) -> AnswerReceipt:
+    """Store one questionnaire's answers. Safe to repeat; the first answers stand."""
+    with database().writing() as connection:
+        return answers.record_answers(connection, token, sent)
+
+
 @operation("PATCH", "/run")
 def note_details(token: str, sent: Details) -> Status:
-    """Store the environment, the quiz's attempts or the demographics."""
+    """Store the environment, the quiz's attempts, the demographics or an agent's parameters."""
     with database().writing() as connection:
         responses.note_details(connection, token, sent)
     return get_run(token)
 
 
 @operation("DELETE", "/run")
-def withdraw(token: str) -> Status:
-    """Withdraw, erasing the run. Safe to repeat."""
+def withdraw(token: str, sent: Identity = NOBODY) -> Status:
+    """Withdraw, erasing the run. Safe to repeat; a repeat's body restores the return address."""
     with database().writing() as connection:
-        run = run_opened_by(connection, token)
-        if run is None:
-            return status_of(connection, token)
-        farewell = oversight.withdraw(connection, run)
-    database().scrub()
-    return Status(run=None, farewell=farewell)
-
-
-def _count_arrival() -> None:
-    """In a transaction of its own, or a refusal, such as of a guessed ID, would undo the count."""
-    with database().writing() as connection:
-        count_attempt(connection, "arrive", ARRIVALS_PER_WINDOW)
+        if run := run_opened_by(connection, token):
+            oversight.withdraw(connection, run)
+    if run:
+        finish_erasures(database(), settings().data)
+        sent = Identity.model_construct(**run._asdict())
+    with database().reading() as connection:
+        return status_of(connection, token, sent)

@@ -11,15 +11,20 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from lvoc.task.design import Design
+from lvoc.task.schedule import kinds
 from lvoc_app.participant.inks import is_light
 from lvoc_app.runs.blocks import parts_of
 from lvoc_app.studies.placeholders import filled
+from lvoc_app.studies.questionnaires import LARGEST_NUMBER, Item
 from lvoc_app.studies.spec import StudySpec
+from lvoc_app.studies.standard_questions import demographics_of, quiz_of, vision_question_of
 from lvoc_app.studies.texts import Texts
 
 _USUAL_RT_MS = 900
+_USUAL_ANSWER_MS = 10_000
 _READING_AND_BREAKS_MINUTES = 5
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_STYLE = {"background", "font", "font_px", "colors"}  # all that a picture needs of a design
 _KEY_LABELS = {
     "Semicolon": ";",
     "Quote": "'",
@@ -37,19 +42,31 @@ class Wording:
     def __init__(self, spec: StudySpec, examples: Mapping[str, object] | None = None) -> None:
         self.texts, self.known, self.examples = spec.texts, _known_values(spec), examples or {}
 
-    def __call__(self, name: str, **values: object) -> Markup:
-        text, known = getattr(self.texts, name), self.known | values
-        if Texts.is_markdown(name):
-            return _rendered(filled(text, lambda slot: str(known[slot])))
+    def __call__(self, name: str, **values: Decimal | float) -> Markup:
+        text = getattr(self.texts, name)
+        return self._filled(markdown(text) if Texts.is_markdown(name) else escape(text), values)
+
+    def plain(self, text: str) -> Markup:
+        """One of the study's plain texts that comes by another way than its name."""
+        return self._filled(escape(text), {})
+
+    def _filled(self, html: str, values: Mapping[str, Decimal | float]) -> Markup:
+        known = self.known | {name: number(value) for name, value in values.items()}
 
         def value_of(slot: str) -> str:
-            if slot in known:
-                return escape(known[slot])
-            return Markup('<span data-fill="{}">{}</span>').format(
-                slot, self.examples.get(slot, "")
-            )
+            example = self.examples.get(slot, "")
+            return known.get(slot) or Markup('<span data-fill="{}">{}</span>').format(slot, example)
 
-        return Markup(filled(str(escape(text)), value_of))
+        return Markup(filled(str(html), value_of))
+
+
+def number(value: Decimal | float, currency: str | None = None) -> Markup:
+    """A number or an amount, for the browser to write as the study's language does."""
+    digits = f"{Decimal(str(value)).normalize():f}"
+    # Without quotation marks, which would end a Markdown link's title.
+    if currency:
+        return Markup("<data value={0} data-currency={1}>{0} {1}</data>").format(digits, currency)
+    return Markup("<data value={0}>{0}</data>").format(digits)
 
 
 def screen_context(spec: StudySpec, examples: Mapping[str, object] | None = None) -> dict[str, Any]:
@@ -57,7 +74,15 @@ def screen_context(spec: StudySpec, examples: Mapping[str, object] | None = None
     return {
         "spec": spec,
         "t": Wording(spec, examples),
+        "markdown": markdown,
+        "escape": escape,
+        "range_of": _range_of,
+        "vision": vision_question_of(spec.texts),
+        "quiz": quiz_of(spec.texts),
+        "demographics": demographics_of(spec.texts),
         "parts": parts_of(design),
+        "sample_stake": _sample_stake(design),
+        "style": design.model_dump(include=_STYLE) | {"cues": dict(design.cues)},
         "key_labels": {code: _KEY_LABELS.get(code, code[-1]) for code in design.keys},
         "pays_bonus": isinstance(spec.payment.bonus_per_point, Decimal),
         "theme": "light" if light else "dark",
@@ -66,35 +91,47 @@ def screen_context(spec: StudySpec, examples: Mapping[str, object] | None = None
     }
 
 
-def _known_values(spec: StudySpec) -> dict[str, object]:
-    design, payment = spec.design, spec.payment
-    values: dict[str, object] = {
-        "deadline": f"{design.deadline_ms / 1000:g}",
-        "minutes": _minutes(design),
-        "trials": design.rewarded_trials,
+def _sample_stake(design: Design) -> int:
+    """One that the first block offers. The page comes before the group, so it is the first's."""
+    return next(kind.stake for kind in kinds(design, design.groups[0]) if kind.trials)
+
+
+def _range_of(item: Item) -> dict[str, float]:
+    return {
+        "least": -LARGEST_NUMBER if item.minimum is None else item.minimum,
+        "most": LARGEST_NUMBER if item.maximum is None else item.maximum,
     }
-    for name, amount, times in (
-        ("rate", payment.bonus_per_point, 100),
-        ("cap", payment.bonus_cap, 1),
-    ):
-        if isinstance(amount, Decimal):
-            whole, _, cents = f"{amount * times:f}".partition(".")
-            values[name] = f"{whole}.{cents.rstrip('0').ljust(2, '0')} {payment.currency}"
+
+
+def _known_values(spec: StudySpec) -> dict[str, Markup]:
+    design, payment = spec.design, spec.payment
+    values = {
+        "deadline": number(design.deadline_ms / 1000),
+        "minutes": number(_minutes(spec)),
+        "trials": number(design.rewarded_trials),
+    }
+    if isinstance(payment.bonus_per_point, Decimal):
+        values["rate"] = number(100 * payment.bonus_per_point, payment.currency)
+    if payment.bonus_cap is not None:
+        values["cap"] = number(payment.bonus_cap, payment.currency)
     return values
 
 
-def _minutes(design: Design) -> int:
+def _minutes(spec: StudySpec) -> int:
     """A run's usual length, rounded up to five minutes."""
-    total_ms = design.rewarded_trials * (_USUAL_RT_MS + design.feedback_ms + design.blank_ms)
-    if "training" in design.phases:
+    design = spec.design
+    blank_ms = design.blank_ms + design.blank_jitter_ms / 2
+    total_ms = design.rewarded_trials * (_USUAL_RT_MS + design.feedback_ms + blank_ms)
+    total_ms += _USUAL_ANSWER_MS * sum(len(each.items) for each in spec.questionnaires)
+    if design.has_training:
         trial_ms = _USUAL_RT_MS + design.training_correct_ms + design.blank_ms
         total_ms += design.training_trials * trial_ms
     return 5 * math.ceil((total_ms / 60_000 + _READING_AND_BREAKS_MINUTES) / 5)
 
 
 @lru_cache(maxsize=64)
-def _rendered(markdown: str) -> Markup:
-    tokens = _MARKDOWN.parse(markdown)
+def markdown(text: str) -> Markup:
+    tokens = _MARKDOWN.parse(text)
     _fit_to_the_page(tokens)
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 

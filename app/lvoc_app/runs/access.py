@@ -7,7 +7,7 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from sqlalchemy import Connection, bindparam, select
 
 from lvoc_app.database.documents import digest_of
-from lvoc_app.database.tables import runs, tokens
+from lvoc_app.database.tables import runs, studies, tokens
 from lvoc_app.errors import Refusal
 from lvoc_app.studies.store import Study
 
@@ -15,9 +15,13 @@ Run = Any  # a row of `runs`
 
 TICKET_DAYS = 14
 
-_OWNER = select(tokens.c.run_id).where(tokens.c.digest == bindparam("digest")).scalar_subquery()
-_RUN = runs.select().where(runs.c.id == _OWNER)
-_LOCKED_RUN = _RUN.with_for_update(key_share=True)
+_RUN = (
+    select(runs, tokens.c.invited, studies.c.purged_at)
+    .join_from(tokens, runs, tokens.c.run_id == runs.c.id)
+    .join(studies, studies.c.id == runs.c.study_id)
+    .where(tokens.c.digest == bindparam("digest"))
+)
+_LOCKED_RUN = _RUN.with_for_update(key_share=True, of=runs)
 
 
 class Ticket(NamedTuple):
@@ -26,7 +30,13 @@ class Ticket(NamedTuple):
 
 
 def run_opened_by(connection: Connection, token: str, *, lock: bool = False) -> Run | None:
+    """The run, with whether the token is `invited` and when the study was `purged_at`."""
     return connection.execute(_LOCKED_RUN if lock else _RUN, {"digest": digest_of(token)}).first()
+
+
+def is_cut_short(run: Run) -> bool:
+    """Whether a purge has ended an opened run, which could no longer be paid or credited."""
+    return run.purged_at is not None and run.kind == "live" and run.state == "active"
 
 
 def study_id_of(connection: Connection, token: str) -> int | None:
@@ -50,7 +60,7 @@ def unknown_token() -> Refusal:
 
 
 def run_named(connection: Connection, participant: str, *, lock: bool = False) -> Run:
-    query = runs.select().where(runs.c.participant == participant.replace("\0", "?"))
+    query = runs.select().where(runs.c.participant == participant)
     run = connection.execute(query.with_for_update() if lock else query).first()
     if run is None:
         raise Refusal(404, "no_such_run", "There is no such run. It may have been withdrawn.")
@@ -58,10 +68,13 @@ def run_named(connection: Connection, participant: str, *, lock: bool = False) -
 
 
 def add_token(connection: Connection, run: Run, token: str | None = None) -> str:
-    """Let one more token open the run. Earlier ones still do, as they may hold unsent trials."""
+    """Let one more token open the run. Earlier ones still do, as they may hold unsent trials.
+
+    Without a token of the participant's own, this makes one for a re-entry link.
+    """
+    row = {"study_id": run.study_id, "run_id": run.id, "invited": token is None}
     token = token or secrets.token_urlsafe(32)
-    row = {"digest": digest_of(token), "study_id": run.study_id, "run_id": run.id}
-    connection.execute(tokens.insert(), row)
+    connection.execute(tokens.insert(), row | {"digest": digest_of(token)})
     return token
 
 

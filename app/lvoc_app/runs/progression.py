@@ -11,13 +11,13 @@ from lvoc_app.database.derived import queue_fit
 from lvoc_app.database.tables import runs, trials
 from lvoc_app.runs.access import Run
 from lvoc_app.runs.blocks import slots_of
-from lvoc_app.runs.flags import flags_of
+from lvoc_app.runs.flags import clock_flag, flags_of
 from lvoc_app.runs.table import trials_of
 from lvoc_app.studies.store import study_numbered
 
 
 def leave_block(connection: Connection, run: Run, design: Design) -> Run:
-    slots, following = slots_of(design), run.slot + 1
+    slots, following = slots_of(design, run.turn), run.slot + 1
     if following == len(slots):
         return _end(connection, run, "finished")
     if slots[run.slot] == "training":
@@ -37,10 +37,10 @@ def _passed_training(connection: Connection, run: Run, design: Design) -> bool:
 
 
 def _end(connection: Connection, run: Run, state: str) -> Run:
-    run = _update(connection, run, state=state, ended_at=time.time())
+    run = _update(connection, run, state=state, ended_at=time.time(), address_bucket=None)
     study = study_numbered(connection, run.study_id)
     played = trials_of(connection, study, [run])
-    verdict: dict[str, Any] = {"flags": flags_of(run, played, study)}
+    verdict: dict[str, Any] = {"flags": flags_of(run, played, study) | clock_flag(connection, run)}
     broken_rule = plan_exclusions(played, study.spec.plan).get(run.participant)
     # A restoration before the end undid a manual exclusion; it cannot have overruled the plan.
     if broken_rule and run.exclusion != "manual":

@@ -6,13 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from lvoc.task.design import Design
-from lvoc.task.schedule import TRIAL_TYPES
-from lvoc.task.scoring import NONE, points_for
 from lvoc_app.database.connection import upsert
-from lvoc_app.database.documents import stored_design
 from lvoc_app.database.tables import conflicts, runs, trials
 from lvoc_app.errors import Refusal
-from lvoc_app.runs.access import Run, locked_run
+from lvoc_app.runs.access import Run, is_cut_short, locked_run
 from lvoc_app.runs.blocks import StoredBlock, stored_block
 from lvoc_app.runs.messages import Details, Receipt, Response
 from lvoc_app.runs.progression import leave_block
@@ -24,8 +21,10 @@ _UPDATE_RUN = runs.update().where(runs.c.id == bindparam("run_id"))
 def record(connection: Connection, token: str, responses: list[Response]) -> Receipt:
     """All or nothing: a refusal leaves the transaction to be rolled back."""
     run = locked_run(connection, token)
-    design, block = stored_design(connection, run.design_digest), stored_block(connection, run)
-    size, now = len(block.stimuli), time.time()
+    if is_cut_short(run):
+        raise Refusal(410, "study_over", "This study has ended, and takes no more trials.")
+    block, now = stored_block(connection, run), time.time()
+    design, size = block.legend.design, block.size
     rows: list[dict[str, Any]] = []
     repeats = []
     for index, sent in sorted(enumerate(responses), key=lambda item: _place(item[1])):
@@ -33,7 +32,7 @@ def record(connection: Connection, token: str, responses: list[Response]) -> Rec
         if _place(sent) < expected:
             repeats.append((field, sent))
         elif _place(sent) == expected and sent.position < size:
-            rows.append(_scored(run, design, block, sent, field) | {"saved_at": now})
+            rows.append(_scored(run, block, sent, field) | {"saved_at": now})
         else:
             raise _not_due(field, sent)
     if rows:
@@ -63,15 +62,17 @@ def record(connection: Connection, token: str, responses: list[Response]) -> Rec
 def resume(connection: Connection, token: str) -> None:
     """Hand the run to the tab that asks."""
     run = locked_run(connection, token)
-    if run.state == "active":
-        values = {"run_id": run.id, "session": run.session + 1, "seen_at": time.time()}
-        connection.execute(_UPDATE_RUN, values)
+    if run.state == "active" and not is_cut_short(run):
+        connection.execute(_UPDATE_RUN, {"run_id": run.id, "session": run.session + 1})
 
 
 def note_details(connection: Connection, token: str, details: Details) -> None:
     run = locked_run(connection, token)
     given = {name: value for name, value in details.model_dump().items() if value is not None}
-    connection.execute(_UPDATE_RUN, {"run_id": run.id, "seen_at": time.time(), **given})
+    if run.kind != "agent" and given.keys() & {"agent_parameters", "agent_seed"}:
+        raise Refusal(422, "invalid", "Only an agent has parameters and a seed.", "body")
+    if given:
+        connection.execute(_UPDATE_RUN, {"run_id": run.id, **given})
 
 
 def _place(response: Response) -> tuple[int, int]:
@@ -89,9 +90,7 @@ def _pressed(design: Design, phase: str, sent: Response) -> tuple[str | None, fl
     return (None, None) if late else (sent.key, sent.rt_ms)
 
 
-def _scored(
-    run: Run, design: Design, block: StoredBlock, sent: Response, field: str
-) -> dict[str, Any]:
+def _scored(run: Run, block: StoredBlock, sent: Response, field: str) -> dict[str, Any]:
     training = block.phase == "training"
     if sent.key is not None and sent.key not in run.key_map:
         raise Refusal(422, "invalid", f"{sent.key} is not a response key.", f"{field}.key")
@@ -99,23 +98,19 @@ def _scored(
         raise Refusal(422, "invalid", "Training has no time-outs.", f"{field}.key")
     if (sent.key is None) != (sent.rt_ms is None):
         raise Refusal(422, "invalid", "Give both key and rt_ms, or neither.", f"{field}.rt_ms")
-    key, rt_ms = _pressed(design, block.phase, sent)
-    names, response = design.color_names, run.key_map.get(key)
-    _, kind, word, ink, cn_pays, stake = block.stimuli[sent.position].tolist()
-    return vars(sent) | {
+    key, rt_ms = _pressed(block.legend.design, block.phase, sent)
+    response = run.key_map.get(key)
+    return {
+        **vars(sent),
+        **block.shown(sent.position)._asdict(),
         "run_id": run.id,
         "phase": block.phase,
         "trial": block.trials_before + sent.position + 1,
         "phase_trial": block.phase_trials_before + sent.position + 1,
-        "trial_type": None if kind == NONE else TRIAL_TYPES[kind],
-        "word": None if word == NONE else names[word],
-        "ink": names[ink],
-        "rewarded_task": None if training else "cn" if cn_pays else "wr",
-        "stake": stake,
         "key": key,
         "response": response,
         "rt_ms": rt_ms,
-        "points": points_for(word, ink, cn_pays, stake, names.index(response) if key else NONE),
+        "points": block.points(sent.position, response),
     }
 
 

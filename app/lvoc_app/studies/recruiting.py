@@ -17,7 +17,10 @@ ENDINGS: tuple[Ending, ...] = get_args(Ending)
 Parameter = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
 
 # No recruiter's unfilled placeholder fits, nor a spreadsheet formula, nor a comma.
-_VALUE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}")
+ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}"
+_UNSET = ("undefined", "null")  # what a script writes into a link for a value that it lacks
+# The recruiters' parameters that stand for a person or their submission, in lower case.
+_PERSONAL = ("prolific_pid", "session_id", "participantid", "assignmentid", "workerid")
 _CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
 
 
@@ -50,9 +53,10 @@ def _code(who: str) -> Any:
     return Field(None, pattern=r"^[A-Za-z0-9_-]{3,40}$", description=description)
 
 
-def _url(who: str, more: str = "") -> Any:
+def _url(who: str, more: str = "", has_run: bool = True) -> Any:
+    slots = "{code}, {id} and {participant}" if has_run else "{code} and {id}"
     description = (
-        f"Where someone who {who} goes next; it may hold {{code}} and {{id}}. "
+        f"Where someone who {who} goes next; it may hold {slots}. "
         f"Unset, it is Prolific's completion address on Prolific, and none elsewhere.{more}"
     )
     return Field(None, max_length=1000, validate_default=True, description=description)
@@ -70,7 +74,25 @@ class Recruiting(Settings):
         "recruiter's usual one; a plain link then needs no ID.",
     )
     keep_parameters: tuple[Parameter, ...] = Field(
-        (), max_length=20, description="Parameters of the link to keep, besides the recruiter's."
+        (),
+        max_length=20,
+        description="Parameters of the link to keep and export, besides the recruiter's. "
+        "A value that holds the person's ID or an e-mail address is never exported.",
+    )
+    private_parameters: tuple[Parameter, ...] = Field(
+        (),
+        max_length=20,
+        description="Parameters of the link that identify a person. Like the ID, they are kept "
+        "until the purge and never exported.",
+    )
+    follows: str | None = Field(
+        None,
+        pattern=r"^[a-z][a-z0-9-]{0,39}$",
+        description="The name of an earlier study on this server. Only those who finished it "
+        "are admitted, and they must arrive with the same ID.",
+    )
+    follow_after_hours: float = Field(
+        0, ge=0, le=100_000, description="How long after finishing that study a person may start."
     )
     finished_code: str | None = _code("finishes")
     finished_url: str | None = _url(
@@ -79,9 +101,9 @@ class Recruiting(Settings):
     screened_out_code: str | None = _code("is screened out")
     screened_out_url: str | None = _url("is screened out")
     declined_code: str | None = _code("does not consent")
-    declined_url: str | None = _url("does not consent")
+    declined_url: str | None = _url("does not consent", has_run=False)
     full_code: str | None = _code("finds the study full")
-    full_url: str | None = _url("finds the study full")
+    full_url: str | None = _url("finds the study full", has_run=False)
     withdrawn_code: str | None = _code("withdraws")
     withdrawn_url: str | None = _url("withdraws")
 
@@ -89,6 +111,10 @@ class Recruiting(Settings):
     def required_parameter(self) -> str | None:
         """The link's parameter that must hold an ID, if any."""
         return self.id_parameter or _PRESETS[self.recruiter].id_parameter
+
+    @property
+    def has_ids(self) -> bool:
+        return self.recruiter != "link" or self.id_parameter is not None
 
     def link(self, address: str) -> str:
         """The study's address as the recruiter needs it pasted, placeholders included."""
@@ -103,26 +129,52 @@ class Recruiting(Settings):
 
     def identify(self, parameters: Mapping[str, str]) -> tuple[str | None, dict[str, str]]:
         """The recruiter's ID and the further parameters to keep; `InputError` for a bad link."""
-        usable = {name: value for name, value in parameters.items() if _VALUE.fullmatch(value)}
+        usable = {name: value for name, value in parameters.items() if is_id(value)}
         name = self.required_parameter
         if name and name not in usable:
             fault = "is not filled in with an ID" if name in parameters else "is missing"
             raise InputError(f"The link's {name} {fault}. Open the study from the recruiter.")
-        wanted = (*_PRESETS[self.recruiter].kept, *self.keep_parameters)
+        wanted = (*_PRESETS[self.recruiter].kept, *self.keep_parameters, *self.private_parameters)
         return usable.get(name or ""), {kept: usable[kept] for kept in wanted if kept in usable}
 
-    def departure(self, ending: Ending, recruiter_id: str | None, study_secret: str) -> Departure:
+    def shareable(self, kept: Mapping[str, str], recruiter_id: str | None) -> dict[str, str]:
+        """Those of the kept parameters that identify nobody."""
+        personal = {
+            value.lower()
+            for name, value in kept.items()
+            if name in self.private_parameters or name.lower() in _PERSONAL or "@" in value
+        }
+        return {
+            name: value
+            for name, value in kept.items()
+            if value.lower() not in personal and not _holds(value, recruiter_id)
+        }
+
+    def departure(
+        self,
+        ending: Ending,
+        recruiter_id: str | None,
+        study_secret: str,
+        participant: str | None = None,
+    ) -> Departure:
         """The ending's code (derived from the study's secret unless set) and return address."""
         code = getattr(self, f"{ending}_code") or _derived_code(ending, study_secret)
         url = self.return_address(ending)
         if url is None or ("{id}" in url and recruiter_id is None):
             return Departure(code, None)
-        values = {"code": code, "id": quote(recruiter_id or "", safe="")}
-        return Departure(code, filled(url, values.__getitem__))
+        values = {"code": code, "id": recruiter_id, "participant": participant}
+        return Departure(code, filled(url, lambda name: quote(values[name] or "", safe="")))
 
     def return_address(self, ending: Ending) -> str | None:
         """The ending's address with its placeholders. SONA's holds a secret."""
         return getattr(self, f"{ending}_url") or _PRESETS[self.recruiter].url
+
+    @field_validator("follows")
+    @classmethod
+    def _knows_people_again(cls, follows: str | None, info: ValidationInfo) -> str | None:
+        if follows and not _has_ids(info):
+            raise ValueError("people are known again by their ID, so set id_parameter too")
+        return follows
 
     @field_validator(*(f"{ending}_code" for ending in ENDINGS[1:]))
     @classmethod
@@ -144,8 +196,26 @@ class Recruiting(Settings):
         parts = urlsplit(url)
         if parts.scheme not in ("http", "https") or not parts.netloc or re.search(r"\s", url):
             raise ValueError("give a whole address without spaces, starting with https://")
-        has_id = recruiter != "link" or info.data.get("id_parameter")
-        return check_placeholders(url, ("code", "id") if has_id else ("code",))
+        has_run = info.field_name not in ("declined_url", "full_url")
+        return check_placeholders(
+            url, ("code", *["id"] * _has_ids(info), *["participant"] * has_run)
+        )
+
+
+def is_id(value: str) -> bool:
+    """Whether a link's value, or a lab station's label, can stand for something."""
+    return bool(re.fullmatch(ID_PATTERN, value)) and value.lower() not in _UNSET
+
+
+def _holds(value: str, recruiter_id: str | None) -> bool:
+    """Whether the ID is the value, or a part of it between separators."""
+    if recruiter_id is None:
+        return False
+    return bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(recruiter_id)}(?![a-z0-9])", value))
+
+
+def _has_ids(info: ValidationInfo) -> bool:
+    return info.data.get("recruiter", "link") != "link" or bool(info.data.get("id_parameter"))
 
 
 def _derived_code(ending: Ending, study_secret: str) -> str:

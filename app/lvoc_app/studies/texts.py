@@ -14,7 +14,9 @@ see colour words and respond to them with the keyboard.
 - Taking part is voluntary. You may withdraw on any page, which erases your data.
 - We record your key presses, their timing, and technical facts about your browser and screen. \
 We do not record your IP address.
-- An ID from a recruiting site is used only to pay or credit you, and to prevent repeats.
+- An ID from a recruiting site is used only to pay or credit you, to prevent repeats, and to \
+join your sessions if there are several. If you withdraw, we keep a scrambled form of it, tied to \
+none of your data, until the study is over, so that nobody takes part twice.
 - Your responses may be published and shared in a form that does not identify you.
 
 By agreeing, you confirm that you are at least 18 years old and have read the above."""
@@ -38,6 +40,7 @@ those hard, and that is what we study.
 
 Please do not tell others about this, as they may take part too."""
 
+_LETTERS = "XXXXX"
 _LEADS = ("deadline", "minutes", "trials")
 
 
@@ -65,6 +68,21 @@ class Texts(Settings):
     next: str = _text("Continue", "The button that leads on.")
     full_screen: str = _text("Full screen", "The button that offers full screen.")
     reference: str = _text("Reference: {participant}", "The run's ID, at the foot.", "participant")
+    answer_needed: str = _text(
+        "Please answer this question.", "Under a question that was left out."
+    )
+    number_needed: str = _text(
+        "Please give a number from {least} to {most}, without marks between thousands.",
+        "Under an answer that is no number, or is out of range.",
+        "least",
+        "most",
+    )
+    whole_number_needed: str = _text(
+        "Please give a whole number from {least} to {most}.",
+        "The same, where only whole numbers are accepted.",
+        "least",
+        "most",
+    )
     pilot: str = _text("Pilot run", "The mark on a pilot run.")
     no_script: str = _text(
         "This study needs JavaScript. Please turn it on, and reload the page.",
@@ -101,6 +119,14 @@ class Texts(Settings):
     instructions_title: str = _text("Instructions", "The heading of the instructions.")
     instructions: str = _text(
         _INSTRUCTIONS, "The instructions. Never hint at the rule.", *_LEADS, markdown=True
+    )
+    cues: str = _text(
+        "The words will not all look alike. These are the ways in which they can appear:",
+        "Above the examples in a design with cues, such as fonts or frames.",
+    )
+    chance: str = _text(
+        "Now and then, neither of the two tasks earns points.",
+        "In the instructions of a design where the right answer does not always pay.",
     )
     earned_meaning: str = _text(
         "Bold, with a plus: you earned these points.", "Beside the example of earned points."
@@ -164,7 +190,13 @@ class Texts(Settings):
     )
     break_title: str = _text("Take a break", "The heading of a break.")
     break_points: str = _text(
-        "You earned {points} points in the last part.", "After a mapping phase.", "points"
+        "You earned {points} points in the last part.", "At the break after a block.", "points"
+    )
+    break_points_since: str = _text(
+        "You have earned {points} points since the start of part {number}.",
+        "At the break after a block that had breaks inside it.",
+        "points",
+        "number",
     )
     break_rest: str = _text("Rest for a moment, and go on when you are ready.", "At every break.")
     paused_title: str = _text("Paused", "The heading after a reload, a hidden tab or Esc.")
@@ -172,7 +204,7 @@ class Texts(Settings):
 
     stage: str = _text("The task's display", "The name of the canvas, for screen readers.")
     get_ready: str = _text("Get ready", "Shown just before a block's first stimulus.")
-    training_stimulus: str = _text("XXXXX", "The letters shown in training.")
+    training_stimulus: str = _text(_LETTERS, "The letters shown in training.")
     training_correct: str = _text("correct", "After the right key in training.")
     training_wrong: str = _text("The right key is {key}", "After a wrong key in training.", "key")
     too_slow: str = _text("Too slow", "After a time-out.")
@@ -197,11 +229,16 @@ class Texts(Settings):
 
     finished_title: str = _text("Thank you", "The heading after a finished run.")
     finished: str = _text(
-        "All your responses are saved. You earned {points} points in the last two parts, "
+        "All your responses are saved. You earned {points} points from part {number} on, "
         "and {total} in all.",
-        "After a finished run; the points are those of the transfer phase.",
+        "After a finished run; the points are those of the last block, which begins at that part.",
         "points",
+        "number",
         "total",
+    )
+    finished_blind: str = _text(
+        "All your responses are saved.",
+        "The same for someone who came by a re-entry link, while the study is blind.",
     )
     finished_bonus: str = _text("Your bonus is {bonus}.", "Added if there is a bonus.", "bonus")
     debrief_title: str = _text("About this study", "The heading of the debrief.")
@@ -209,7 +246,9 @@ class Texts(Settings):
         _DEBRIEF, "The debrief, which leaves the server only for a finished run.", markdown=True
     )
     code: str = _text("Your code", "Above the code of every ending.")
-    go_back: str = _text("Complete and return", "The link to an ending's return address.")
+    go_back: str = _text(
+        "Finish and go back to where you signed up", "The link to an ending's return address."
+    )
     ended_title: str = _text("Thank you for your time", "The heading of every other ending.")
     declined: str = _text("You have chosen not to take part.", "After declining.")
     phone: str = _text(
@@ -221,6 +260,15 @@ class Texts(Settings):
         "This study depends on telling colours apart, so we cannot include you this time.",
         "After reporting colour blindness.",
     )
+    keyboard: str = _text(
+        "This study needs all eight keys, so we cannot include you with this keyboard. "
+        "You can open the same link on another computer, or stop here.",
+        "After reporting a key that does not work.",
+    )
+    not_eligible: str = _text(
+        "This session is only for people who finished the earlier one, so we cannot include you.",
+        "In a study that follows another, for someone who did not finish that one.",
+    )
     other_study: str = _text(
         "You have taken part in a closely related study, so we cannot include you in this one.",
         "For someone who took part in another of the server's studies.",
@@ -230,13 +278,35 @@ class Texts(Settings):
         "After the last failed round of training.",
     )
     full: str = _text("This study has all the participants that it needs.", "When it is full.")
-    withdrawn: str = _text("You have withdrawn, and your data is erased.", "After withdrawing.")
+    study_over: str = _text(
+        "This study has ended, so it can no longer be continued.",
+        "For an unfinished run, once the study's IDs are purged.",
+    )
+    withdrawn: str = _text(
+        "You have withdrawn, and your data is erased.",
+        "After withdrawing, once no file of the server's holds the data.",
+    )
+    withdrawn_pending: str = _text(
+        "You have withdrawn, and your data is no longer in the study. The server is still "
+        "removing it from its files. You need not wait for that.",
+        "After withdrawing, until then.",
+    )
+    withdrawn_id: str = _text(
+        "So that nobody takes part twice, we keep a scrambled form of your ID until the study is "
+        "over. It is tied to none of your data.",
+        "Before and after withdrawing, for someone who has an ID.",
+    )
+    withdrawn_copies: str = _text(
+        "This page cannot reach files that the researchers have already downloaded, their own "
+        "backups, or the recovery log of a separate database server. Please ask them about those.",
+        "Before and after withdrawing.",
+    )
 
     withdraw: str = _text("Withdraw", "The button at the foot that offers withdrawal.")
     withdraw_title: str = _text("Withdraw from the study?", "The heading of its confirmation.")
     withdraw_warning: str = _text(
-        "This ends the study and erases all your responses. It cannot be undone. "
-        "You will still get a code.",
+        "This ends the study and erases all your responses. It cannot be undone, and you cannot "
+        "start again. You will still get a code.",
         "The confirmation.",
     )
     withdraw_confirm: str = _text("Withdraw and erase my data", "The button that withdraws.")
@@ -261,7 +331,7 @@ class Texts(Settings):
         "The study is now open in another tab or window. You can close this one.", "In that tab."
     )
     take_back: str = _text("Go on here instead", "The button that takes the run back.")
-    refused_title: str = _text("We cannot go on", "The heading of the five texts below.")
+    refused_title: str = _text("We cannot go on", "The heading of the texts below.")
     bad_link: str = _text(
         "This link is incomplete or has expired. Please open the study again from where you "
         "signed up, or ask the researcher.",
@@ -274,11 +344,40 @@ class Texts(Settings):
         "the researcher for a link that lets you back in.",
         "For a known ID in a browser that does not hold its run.",
     )
+    already_ended: str = _text(
+        "You have already completed your part in this study. If you still need your code, open "
+        "the link in the browser that you used, or ask the researcher.",
+        "The same, once that run has ended.",
+    )
+    already_withdrawn: str = _text(
+        "You have withdrawn from this study, and cannot take part again.",
+        "For an ID that has withdrawn.",
+    )
+    too_early: str = _text(
+        "It is too early for this session. Please open the same link again from {time}.",
+        "In a study that follows another, before the delay has passed.",
+        "time",
+    )
+    retired: str = _text(
+        "Someone else has started in this browser since this page was opened. If you pressed "
+        "Back, press Forward. Otherwise open your own link in a new tab, or ask the experimenter.",
+        "On an earlier person's page, once the next one has started.",
+    )
     failed: str = _text(
         "Something went wrong. Please try again. If that does not help, send the researcher the "
         "message below.",
         "For any other failure.",
     )
+
+    def untranslated(self) -> list[str]:
+        """The names of the texts that are still in English, in a study that is not."""
+        if self.language.partition("-")[0] == "en":
+            return []
+        return [
+            name
+            for name, field in type(self).model_fields.items()
+            if self._notes(name) and getattr(self, name) == field.default != _LETTERS
+        ]
 
     @classmethod
     def is_markdown(cls, name: str) -> bool:
