@@ -8,6 +8,10 @@ from .fitting.comparison import compare as compare
 from .fitting.comparison import winners as winners
 from .fitting.likelihood import log_likelihood as log_likelihood
 from .fitting.participants import fit as fit
+from .fitting.prediction import learned_values as learned_values
+from .fitting.prediction import replay as replay
+from .models.model import Model as Model
+from .models.parameter import Parameter as Parameter
 from .models.simulation import simulate as simulate
 from .reports.analysis import analyze as analyze
 from .reports.power import power as power
