@@ -76,3 +76,35 @@ def test_undoing_an_exclusion_midway_does_not_exempt_a_run_from_the_plan(admin, 
     admin.post(f"{undone.page}/restore", {"reason": "The wrong run"})
     undone.play(name_the_ink), excluded.play(name_the_ink)
     assert [run.exclusion for run in stored(database, runs)] == ["rule", "manual"]
+
+
+@pytest.mark.parametrize(
+    "spec", [prolific_spec(blind=True, questionnaires=[{"preset": "strategy"}])]
+)
+def test_answers_are_shown_in_the_words_that_were_asked_once_the_study_is_not_blind(admin, http):
+    player = arrive(http, "ada")
+    player.play()
+    given = {
+        "rule": "<b>Red</b> pays",
+        "noticed": "unsure",
+        "knew": 5,
+        "surprised": 2,
+        "explain": 3,
+    }
+    player.fill_in("strategy", **given).raise_for_status()
+    assert "Red" not in admin.text(player.page)
+    admin.post(f"{STUDY}/settings", {"questionnaires.0.items.1.text": "Reworded?"})
+    admin.post(f"{STUDY}/closed", {"unblind": "on"})
+    page = admin.text(player.page)
+    assert "earned points? I am not sure (unsure)" in page and "<b>Red</b> pays" in page
+    assert "A little (2, reversed in scores)" in page and "Score: awareness 4 " in page
+
+
+@pytest.mark.parametrize("spec", [prolific_spec(blind=True)])
+def test_a_re_entry_link_tells_no_points_while_the_study_is_blind(admin, http):
+    player, researcher = arrive(http, "ada"), Player(http)
+    ending = player.play()
+    researcher.token = box(admin.post(f"{player.page}/re-entry"), "link").split("#token=")[1]
+    seen = researcher.status()
+    assert ending["run"]["bonus"] == "1.50" and seen["farewell"] == ending["farewell"]
+    assert seen["run"]["bonus"] is None and seen["run"]["phase_points"] is None

@@ -199,3 +199,16 @@ def test_no_message_is_the_validators_own(admin):
         r"should (?:match|be|have)|Input |\[a-z",
         " ".join(re.findall(r'class="mistake">(.*?)</p>', page.text)),
     )
+
+
+def test_a_contrast_is_added_in_the_form_and_checked_against_the_design(admin, database):
+    row = "plan.contrasts.0"
+    sent = boxes_of(admin.post(SETTINGS, {"edit": "add plan.contrasts"}))
+    sent |= {f"{row}.name": "stakes", f"{row}.slope": "group"}
+    for text in ("trial_type = both", 'trial_type = "bath"', 'colour = "red"'):
+        page = admin.post(SETTINGS, sent | {f"{row}.trials": text})
+        assert re.findall(r'name="([^"]+)"[^>]* aria-invalid', page.text) == [f"{row}.trials"]
+    page = admin.post(SETTINGS, sent | {f"{row}.trials": 'trial_type = "both", stake = [10]'})
+    (contrast,) = study_in(database).spec.plan.contrasts
+    assert contrast.trials == {"trial_type": ("both",), "stake": (10,)}
+    assert "Nothing had changed" in text_of(admin.post(SETTINGS, boxes_of(page)))

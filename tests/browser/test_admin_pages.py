@@ -52,9 +52,20 @@ def test_every_page_passes_axe_and_fits_a_laptop(page, accessible, new_study, ap
     check(), check(f"{home}/runs")
     player = arrive(api, "a" * 100, study.stored.name)
     player.play(name_the_ink)
-    for path in ("", "/runs", "/protocol", "/recruiting", "/privacy", "/log", "/payments"):
+    for path in (
+        "",
+        "/runs",
+        "/design",
+        "/protocol",
+        "/recruiting",
+        "/privacy",
+        "/log",
+        "/payments",
+    ):
         check(home + path)
-    page.get_by_role("checkbox").check()
+    page.get_by_label("Choose every run").check()
+    page.get_by_role("button", name="Pay the ticked runs").click()
+    page.get_by_label("I understand").check()
     page.get_by_role("button", name="Make a list").dblclick()
     page.get_by_role("heading", name="Payment list 1").wait_for()
     check(), check(f"{study.server.url}/admin"), check(study.server.url + player.page)
@@ -117,3 +128,66 @@ def test_the_station_leaves_no_admin_page_within_reach(page, accessible, new_stu
     page.on("dialog", lambda dialog: dialog.accept())
     page.go_back()
     page.locator("#password").wait_for()
+
+
+def test_pages_fit_a_phone_and_their_cards_with_six_groups(new_page, new_study, api):
+    overflowing = """() => [document.documentElement, ...document.querySelectorAll(".card")]
+        .filter(box => box.scrollWidth > box.clientWidth + 1 && !box.matches(".scroll"))
+        .map(box => box.innerText.slice(0, 40))"""
+    study = new_study(design={"groups": [0, 10, 20, 30, 40, 50], "transfer_trials": 20}, **PAID)
+    player = arrive(api, "a" * 24, study.stored.name)
+    player.play(name_the_ink)
+    home, page = pages_of(study), new_page()
+    sign_in(page, home)
+    paths = ("", "/runs", "/settings", "/design", "/protocol", "/recruiting", "/payments", "/log")
+    for address in (*(home + path for path in paths), study.server.url + player.page):
+        page.goto(address)
+        page.evaluate(
+            "document.querySelectorAll('details:not(#texts)').forEach(d => d.open = true)"
+        )
+        for width in (390, 1280):
+            page.set_viewport_size({"width": width, "height": 720})
+            assert page.evaluate(overflowing) == [], (address, width)
+
+
+def test_typing_outlives_the_sign_in_and_is_hidden_meanwhile(page, new_study):
+    def give_password(password=PASSWORD):
+        page.locator("#password").fill(password)
+        page.keyboard.press("Enter")
+
+    study = new_study()
+    sign_in(page, f"{pages_of(study)}/settings")
+    page.locator("#title").fill("Typed before the break")
+    page.context.clear_cookies()
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    give_password("a wrong one")
+    page.get_by_text("That is not the password").wait_for()
+    assert study.stored.name not in page.locator("body").inner_html()
+    give_password()
+    expect(page.locator("#title")).to_have_value("Typed before the break", timeout=PATIENCE_MS)
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Save", exact=True).click()
+    give_password()
+    page.get_by_role("button", name="Send the form again").click()
+    page.get_by_text("You changed 1 setting").wait_for()
+    assert (
+        ServedStudy(study.server, study.stored.name).stored.spec.title == "Typed before the break"
+    )
+
+
+def test_an_open_page_of_pilots_turns_to_the_first_live_run(page, new_study, api):
+    study = new_study(**PAID)
+    sign_in(page, f"{pages_of(study)}/recruiting")
+    arrive(api, study=study.stored.name, ticket=page.input_value("#pilot").split("#ticket=")[1])
+    page.goto(f"{pages_of(study)}/runs")
+    expect(page.get_by_text("Pilot data")).to_be_visible()
+    player = arrive(api, "ada", study.stored.name)
+    page.get_by_role("link", name=player.participant).wait_for()
+    expect(page.get_by_text("Pilot data")).to_have_count(0)
+    page.locator("#q").fill("ada")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**kind=live*")
+    page.get_by_label("Choose every run").check()
+    page.locator("#reason").fill("A test")
+    page.get_by_role("button", name="Exclude").click()
+    page.get_by_text("You excluded 1 run").wait_for()

@@ -23,7 +23,9 @@ def test_every_setting_is_in_the_manual():
 
 
 def test_the_manuals_study_files_are_valid():
-    pages = "".join(page.read_text("utf-8") for page in (PAGE, PAGE.with_name("study.md")))
+    pages = "".join(
+        PAGE.with_stem(name).read_text("utf-8") for name in ("settings", "study", "questionnaires")
+    )
     examples = re.findall(r"```toml\n(.*?)```", pages, re.DOTALL)
     assert len(examples) >= 3
     for example in examples:

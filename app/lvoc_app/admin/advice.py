@@ -1,29 +1,81 @@
 """What is allowed in a study, but probably not meant."""
 
+from collections.abc import Iterator
+from decimal import Decimal
+
 from lvoc_app.participant.inks import ink_warnings
 from lvoc_app.studies.spec import StudySpec
 from lvoc_app.studies.texts import Texts
 
+# The least that Prolific lets a study pay someone whom it screens out.
+PROLIFIC_SCREEN_OUT = {"GBP": Decimal("0.10"), "USD": Decimal("0.14")}
 
-def advice_on(spec: StudySpec) -> list[str]:
-    plan, payment, groups = spec.plan, spec.payment, len(spec.design.groups)
-    recruiter, size = spec.recruiting.recruiter, plan.target_size
-    notes = {
-        'payment.bonus_per_point is not chosen. The study opens once it has a rate, or "none".': (
-            payment.bonus_per_point is None
-        ),
-        "texts.consent is the example. Put in the form that your ethics board approved.": (
-            spec.texts.consent == Texts().consent
-        ),
-        "plan.target_size and plan.last_day are unset, so only closing the study stops it.": (
-            not size and not plan.last_day
-        ),
-        f"plan.target_size does not divide evenly among {groups} groups.": size and size % groups,
-        "payment.fee is 0, so partial runs are owed nothing and the cost leaves the fee out.": (
-            recruiter in ("prolific", "connect") and not payment.fee
-        ),
-        "payment.currency is neither GBP nor USD, in which Prolific reads a bonus list.": (
-            recruiter == "prolific" and payment.currency not in ("GBP", "USD")
-        ),
-    }
-    return [note for note, applies in notes.items() if applies] + ink_warnings(spec.design)
+Note = tuple[str, str]  # the setting to look at, and why
+
+
+def advice_on(spec: StudySpec) -> list[Note]:
+    inks = (("design.colors", warning) for warning in ink_warnings(spec.design))
+    return [*_on_payment(spec), *_on_plan(spec), *_on_texts(spec), *inks]
+
+
+def _on_payment(spec: StudySpec) -> Iterator[Note]:
+    payment, recruiter = spec.payment, spec.recruiting.recruiter
+    if payment.bonus_per_point is None:
+        yield (
+            "payment.bonus_per_point",
+            'Choose a bonus, or "none". Until then, the study cannot open.',
+        )
+    if recruiter in ("prolific", "connect") and not payment.fee:
+        yield (
+            "payment.fee",
+            "The fee is 0, so people who stop early get nothing, and the cost shown is too low.",
+        )
+    if recruiter != "prolific":
+        return
+    if payment.currency not in PROLIFIC_SCREEN_OUT:
+        yield "payment.currency", "Prolific reads a bonus list only in GBP or USD."
+    elif payment.screen_out_fee < (least := PROLIFIC_SCREEN_OUT[payment.currency]):
+        yield (
+            "payment.screen_out_fee",
+            (
+                f"On Prolific, people who are screened out must be paid at least {least} "
+                f"{payment.currency}. Set the amount there, and give the same amount here."
+            ),
+        )
+
+
+def _on_plan(spec: StudySpec) -> Iterator[Note]:
+    plan, design = spec.plan, spec.design
+    if not plan.target_size and not plan.last_day:
+        yield (
+            "plan.target_size",
+            "There is no target size or last day, so people can join until you close the study.",
+        )
+    cycle = len(design.groups) * design.turns
+    if plan.target_size and plan.target_size % cycle:
+        what = "orders and colour roles" if design.turns > 1 else "groups"
+        yield "plan.target_size", f"To fill the {what} evenly, choose a multiple of {cycle}."
+    columns = [column for each in spec.questionnaires for column in each.columns()]
+    known = ["group", *(column.name for column in columns if not column.free_text)]
+    for name in plan.predictors:
+        if name not in known:
+            yield (
+                "plan.predictors",
+                f"The study does not measure {name}. It has {', '.join(known)}.",
+            )
+
+
+def _on_texts(spec: StudySpec) -> Iterator[Note]:
+    if spec.texts.consent == Texts().consent:
+        yield (
+            "texts.consent",
+            "This is still the example. Put in the consent form that your ethics board approved.",
+        )
+    if untranslated := spec.texts.untranslated():
+        yield (
+            f"texts.{untranslated[0]}",
+            (
+                f"The study's language is {spec.texts.language}, but these texts are still "
+                f"in English: {', '.join(untranslated)}."
+            ),
+        )

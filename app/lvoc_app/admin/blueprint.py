@@ -58,7 +58,7 @@ def _guard() -> ResponseReturnValue | None:
     ours = confirmed or request.headers.get("Sec-Fetch-Site") == "same-origin"
     typed = [pair for pair in request.form.items(multi=True) if pair[0] != "csrf_token"]
     if ours and typed and not request.files:
-        return render_template("admin/unsent.html", typed=typed), 403
+        return render_template("admin/unsent.html", unsent=typed), 403
     if not signed_in:
         wanted = request.full_path.rstrip("?") if request.method == "GET" else None
         return redirect(url_for("admin.sign_in", next=wanted), 303)

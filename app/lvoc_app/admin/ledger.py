@@ -13,6 +13,7 @@ from lvoc.errors import InputError
 from lvoc_app.admin.progress import status
 from lvoc_app.admin.visibility import runs_of
 from lvoc_app.database.tables import payments, runs, trials
+from lvoc_app.runs.flags import clock_flag
 from lvoc_app.studies.payment import cents
 from lvoc_app.studies.store import Study, study_named, write_log
 
@@ -60,6 +61,8 @@ def accounts(connection: Connection, study: Study, *, lock: bool = False) -> lis
         finished = run.state == "finished"
         owed = _bonus(study, run) if finished else _share_of_fee(study, run)
         if finished or owed > 0:
+            # Flags are stored when a run ends, which a program can avoid by falling silent.
+            flags = clock_flag(connection, run) if run.state == "active" else run.flags or {}
             found.append(
                 Account(
                     run_id=run.id,
@@ -70,7 +73,7 @@ def accounts(connection: Connection, study: Study, *, lock: bool = False) -> lis
                     done=run.done,
                     cents=max(owed, 0),
                     seconds=run.seconds,
-                    flags=run.flags or {},
+                    flags=flags,
                     decision=run.payment_decision,
                 )
             )
@@ -215,7 +218,7 @@ def _unpaid(study: Study) -> Select[*tuple[Any, ...]]:
     return (
         select(
             *runs.c["id", "participant", "recruiter", "recruiter_id", "state", "created_at"],
-            *runs.c["flags", "payment_decision"],
+            *runs.c["kind", "design_digest", "flags", "payment_decision"],
             case((finished, runs.c.points), else_=played).label("done"),
             (func.coalesce(runs.c.ended_at, runs.c.seen_at) - runs.c.created_at).label("seconds"),
             given("partial_fee").label("advance"),

@@ -3,6 +3,7 @@
 from flask import Flask
 
 from lvoc_app.admin import (  # noqa: F401  (importing declares their routes and filters)
+    design,
     exclusions,
     lists,
     overview,

@@ -1,19 +1,18 @@
 """Links and codes for the recruiter, pilot links, and the lab station."""
 
-import re
 import secrets
 from urllib.parse import urlsplit
 
 from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from lvoc.errors import InputError
 from lvoc_app.admin.advice import advice_on
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.sessions import end_session
-from lvoc_app.database.tables import runs
 from lvoc_app.runs.access import TICKET_DAYS, Ticket, issue_ticket
+from lvoc_app.runs.enrolment import check_label
 from lvoc_app.runs.places import has_stopped, places_held
 from lvoc_app.studies.recruiting import ENDINGS
 from lvoc_app.studies.store import Study, study_named
@@ -21,8 +20,6 @@ from lvoc_app.web import database, public_link
 
 # At the others, an ID is the recruiter's to give.
 STATION_RECRUITERS = ("station", "link")
-# Safe in a payment list and in a spreadsheet.
-_LABEL = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,39}")
 
 
 @blueprint.get("/studies/<study>/recruiting")
@@ -54,12 +51,14 @@ def preview(study: str) -> ResponseReturnValue:
 @blueprint.route("/studies/<study>/station", methods=["GET", "POST"])
 def station(study: str) -> ResponseReturnValue:
     label, mistake, link = request.form.get("label", "").strip(), "", None
+    person = label or f"lab-{secrets.token_hex(4)}"
+    ticket = Ticket("live", person)
     with database().reading() as connection:
         found = study_named(connection, study)
         obstacle = _obstacle(connection, found)
         if request.method == "POST" and not obstacle:
             try:
-                ticket = Ticket("live", _unused_label(connection, found, label))
+                check_label(connection, found, person)
             except InputError as error:
                 mistake = str(error)
     if request.method == "POST" and not (obstacle or mistake):
@@ -85,29 +84,8 @@ def _obstacle(connection: Connection, study: Study) -> str | None:
     if study.state != "open":
         return "This study is not open. Open it on the Overview page."
     if has_stopped(study, places_held(connection, study, "live")):
-        return "The stopping rule admits nobody now: the study is full, or past its last day."
+        return "The plan admits nobody now, because the study is full or past its last day."
     return None
-
-
-def _unused_label(connection: Connection, study: Study, label: str) -> str:
-    """Check what enrolment would refuse, while the experimenter is still at the keyboard."""
-    if not label:
-        return f"lab-{secrets.token_hex(4)}"
-    if not _LABEL.fullmatch(label):
-        raise InputError("Use up to 40 letters, digits and _ . @ -, without spaces.")
-    query = select(*runs.c["study_id", "participant", "recruiter"])
-    for run in connection.execute(query.where(runs.c.recruiter_id == label, runs.c.kind == "live")):
-        if run.study_id == study.id:
-            raise InputError(
-                f"{label} has already started, as run {run.participant}. "
-                "To let them go on, make a re-entry link on that run's page."
-            )
-        if study.spec.screening.other_studies and run.recruiter == study.spec.recruiting.recruiter:
-            raise InputError(
-                f"{label} took part in another study on this server, as run {run.participant}, "
-                "and knows the rule. If this is someone else, use another ID."
-            )
-    return label
 
 
 def _ticket(study: Study, ticket: Ticket) -> str:

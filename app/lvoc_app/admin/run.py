@@ -9,11 +9,13 @@ from lvoc_app.admin.privacy import erasure_news
 from lvoc_app.admin.progress import status
 from lvoc_app.admin.visibility import shown_flags
 from lvoc_app.database.documents import read_document, stored_design
-from lvoc_app.database.tables import conflicts, log, payments, runs, trials
+from lvoc_app.database.tables import answers, conflicts, log, payments, runs, trials
 from lvoc_app.runs import oversight
 from lvoc_app.runs.access import Run, add_token, run_named
-from lvoc_app.runs.flags import flags_of
+from lvoc_app.runs.answers import questionnaires_of
+from lvoc_app.runs.flags import clock_flag, flags_of
 from lvoc_app.runs.table import trials_of
+from lvoc_app.studies.questionnaires import Answers, Questionnaire
 from lvoc_app.studies.store import Study, study_numbered, write_log
 from lvoc_app.web import database, public_link
 
@@ -38,6 +40,7 @@ def run(participant: str) -> ResponseReturnValue:
             status=connection.scalar(select(status()).where(runs.c.id == found.id)),
             phases={row[0]: row[1:] for row in connection.execute(phases)},
             flags=shown_flags(_flags(connection, study, found), blind),
+            answered=_answered(connection, found),
             entries=connection.execute(entries).all(),
             paid=connection.execute(payments.select().where(payments.c.run_id == found.id)).all(),
             conflicts=connection.scalar(resent),
@@ -90,4 +93,11 @@ def _flags(connection: Connection, study: Study, run: Run) -> dict[str, str]:
     """Flags are stored when a run ends; until then they come from the trials so far."""
     if run.flags is not None:
         return dict(run.flags)
-    return flags_of(run, trials_of(connection, study, [run]), study)
+    return flags_of(run, trials_of(connection, study, [run]), study) | clock_flag(connection, run)
+
+
+def _answered(connection: Connection, run: Run) -> list[tuple[Questionnaire, Answers | None]]:
+    """Each questionnaire in the words that this run was given, with its answers if it has any."""
+    query = select(answers.c.questionnaire, answers.c.given).where(answers.c.run_id == run.id)
+    given = {row.questionnaire: row.given for row in connection.execute(query)}
+    return [(each, given.get(each.name)) for each in questionnaires_of(connection, run)]

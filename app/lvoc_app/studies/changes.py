@@ -22,13 +22,13 @@ def check_unfrozen(old: StudySpec, new: StudySpec) -> None:
     """Refuse what may not change once a study has a live run."""
     frozen = {each.name for each in all_settings() if each.freezes}
     wrong = [
-        f"{name}: frozen, since a live run exists; to change it, copy the study"
+        f"{name}: frozen, because a participant has started; to change it, copy the study"
         for name in changed_settings(old, new)
         if name in frozen
     ]
     if not differ_only_in_wording(old.questionnaires, new.questionnaires):
         wrong.append(
-            "questionnaires: only their wording can change now that a live run exists, so that "
+            "questionnaires: only their wording can change once a participant has started, so that "
             "everyone's answers mean the same; to add, remove or move anything, copy the study"
         )
     if wrong:
@@ -56,7 +56,7 @@ def with_file(
     taken = [name for name in differing if name not in in_form]
     news = {
         f"Changed in {file.name}, as the file now says": taken,
-        f"Kept in {file.name} as edited on its Settings page, although the file differs": kept,
+        f"Kept in {file.name} as on its Settings page, although the file differs": kept,
     }
     values = {
         each.name: each.value_in(file if each.name in taken else current) for each in all_settings()

@@ -102,6 +102,8 @@ def mistakes_by_box(message: str, typed: Typed) -> dict[str, str]:
     found: dict[str, str] = {}
     for line in message.splitlines():
         name, _, reason = line.partition(": ")
+        if name.endswith(", max_in_a_row"):
+            name, reason = "design.max_in_a_row", line
         name, reason = _place_in_block(name, reason, typed)
         box, within = name, ""
         while box and box not in places:

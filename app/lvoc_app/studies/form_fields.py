@@ -100,7 +100,9 @@ class Section:
 
 @cache
 def sections() -> tuple[Section, ...]:
-    return tuple(_sections(StudySpec, "", "What the study is called, and how it is watched."))
+    return tuple(
+        _sections(StudySpec, "", "The study's name, and a few choices that concern all of it.")
+    )
 
 
 def all_settings() -> list[Setting]:

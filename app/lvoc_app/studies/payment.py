@@ -16,7 +16,7 @@ class Payment(Settings):
     currency: str = Field(
         "USD",
         description="The currency's three-letter code, such as USD or GBP. "
-        "It freezes at the first live run.",
+        "It freezes when the first participant starts.",
     )
     fee: Amount = Field(
         Decimal(0),

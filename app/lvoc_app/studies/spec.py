@@ -1,9 +1,9 @@
 """Everything that describes a study, as one value."""
 
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from lvoc.settings import Settings, written_as
 from lvoc.task.design import Design
@@ -19,18 +19,23 @@ _NAME = "up to 40 lower-case letters, digits or hyphens, starting with a letter,
 
 class Screening(Settings):
     phones: bool = Field(True, description="Turn away phones and tablets.")
-    color_blindness: bool = Field(True, description="Turn away people who report it.")
-    other_studies: bool = Field(
-        True, description="Turn away recruiter IDs that took part in another study on this server."
+    color_blindness: bool = Field(
+        True, description="Turn away people who say that they are colour-blind."
     )
-    quiz: bool = Field(True, description="Check the instructions with a short quiz.")
+    other_studies: bool = Field(
+        True, description="Turn away people who took part in another study on this server."
+    )
+    quiz: bool = Field(
+        True, description="Give a short quiz, to check that people understood the instructions."
+    )
 
 
 class StudySpec(Settings):
     name: Annotated[str, written_as(_NAME)] = Field(
         "stroop",
         pattern=r"^[a-z][a-z0-9-]{0,39}$",
-        description="The short name in links and exports: lower-case letters, digits and hyphens.",
+        description="The name in links and exports, of lower-case letters, digits and hyphens. "
+        "Only a draft can be renamed.",
     )
     title: str = Field(
         "Colour and word study",
@@ -38,21 +43,40 @@ class StudySpec(Settings):
         max_length=200,
         description="The title, which participants see too.",
     )
-    blind: bool = Field(False, description="Hide outcomes from researchers until the study closes.")
+    blind: bool = Field(
+        False,
+        description="Hide participants' points, choices and answers from you until the study "
+        "closes, so that they cannot sway your decisions.",
+    )
     demographics: Literal["none", "optional"] = Field(
-        "none", description="Whether a short demographics form follows the task."
+        "none",
+        description="Whether to ask for age, gender, handedness and first language after the task. "
+        "People may skip each question.",
     )
     design: Design = Field(
-        Design(), description="The experiment. It freezes at the first live run."
+        Design(), description="The experiment itself. It freezes when the first participant starts."
     )
-    plan: Plan = Field(Plan(), description="The pre-registered plan. It freezes with the design.")
-    screening: Screening = Field(Screening(), description="Who is turned away before enrolling.")
-    recruiting: Recruiting = Field(Recruiting(), description="How people arrive and leave.")
+    plan: Plan = Field(
+        Plan(),
+        description="Who is excluded, when to stop and what is tested. It freezes with the design.",
+    )
+    screening: Screening = Field(Screening(), description="Who is turned away before they start.")
+    recruiting: Recruiting = Field(
+        Recruiting(),
+        description="How people arrive from a recruiting site, and how they go back to it.",
+    )
     payment: Payment = Field(Payment(), description="The fee and the bonus.")
     questionnaires: Questionnaires = Field(
         (), description="Questions of your own, asked before or after the task."
     )
     texts: Texts = Field(Texts(), description="Every text that a participant sees.")
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        self.plan.check(self.design)
+        if self.recruiting.follows == self.name:
+            raise ValueError("recruiting.follows: a study cannot follow itself")
+        return self
 
     @property
     def fingerprint(self) -> str:

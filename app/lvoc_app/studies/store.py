@@ -97,6 +97,8 @@ def change_study(connection: Connection, name: str, spec: StudySpec) -> Study:
         _record_change(connection, study, spec)
     if study.state == "open":
         _check_ready(spec)
+        if spec.recruiting.follows != study.spec.recruiting.follows:
+            _check_followed(connection, spec)
     _update(connection, study, name=spec.name, spec=spec.model_dump_json())
     # Kept from now on, since someone may consent to a page that was loaded before the next change.
     store_document(connection, spec.texts.consent)
@@ -133,6 +135,7 @@ def set_state(connection: Connection, name: str, state: Literal["open", "closed"
                 "people from taking part again. To collect more data, copy the study."
             )
         _check_ready(study.spec)
+        _check_followed(connection, study.spec)
     # Closing before anyone has taken part reveals nothing, so the study stays blind.
     closed_at = study.closed_at or (time.time() if state == "closed" and study.frozen_at else None)
     _update(connection, study, state=state, closed_at=closed_at)
@@ -146,6 +149,7 @@ def delete_draft(connection: Connection, name: str) -> None:
     study = study_named(connection, name, lock=True)
     if study.state != "draft":
         raise InputError("Only a draft can be deleted, and this study is no longer one.")
+    _check_no_follower(connection, study, "deleted")
     for table in reversed(metadata.sorted_tables):
         if "study_id" in table.c:
             connection.execute(table.delete().where(table.c.study_id == study.id))
@@ -188,6 +192,26 @@ def _check_new_name(connection: Connection, study: Study, name: str) -> None:
         )
     if any(other.name == name for other in all_studies(connection)):
         raise _name_taken(name)
+    _check_no_follower(connection, study, "renamed")
+
+
+def _check_no_follower(connection: Connection, study: Study, what: str) -> None:
+    for other in all_studies(connection):
+        if other.spec.recruiting.follows == study.name:
+            raise InputError(f"name: {other.name} follows this study, so it cannot be {what}")
+
+
+def _check_followed(connection: Connection, spec: StudySpec) -> None:
+    if not (name := spec.recruiting.follows):
+        return
+    first = next((each for each in all_studies(connection) if each.name == name), None)
+    if first is None:
+        raise InputError(f"recruiting.follows: this server has no study called {name}")
+    if first.purged_at or not first.spec.recruiting.has_ids:
+        raise InputError(
+            f"recruiting.follows: {name} holds no recruiter IDs, "
+            "so nobody could be recognised as one of its finishers"
+        )
 
 
 def _name_taken(name: str) -> InputError:

@@ -1,0 +1,35 @@
+import pytest
+
+from lvoc.task.examples import example_design
+from lvoc_app.admin.advice import advice_on
+from lvoc_app.studies.spec import StudySpec
+from tests.admin.browsing import STUDY
+from tests.serving import study_spec
+
+READY = {
+    "plan": {"target_size": 9},
+    "recruiting": {"recruiter": "prolific"},
+    "payment": {"fee": 6, "bonus_per_point": "none", "screen_out_fee": "0.14"},
+    "texts": {"consent": "Our own form."},
+    "questionnaires": [{"preset": "strategy"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "settings"),
+    [
+        ({}, []),
+        ({"payment": READY["payment"] | {"screen_out_fee": "0.10"}}, ["payment.screen_out_fee"]),
+        ({"design": example_design("within")}, ["plan.target_size"]),
+        ({"plan": {"target_size": 9, "predictors": ["strategy__awareness"]}}, []),
+        ({"plan": {"target_size": 9, "predictors": ["awareness"]}}, ["plan.predictors"]),
+    ],
+)
+def test_advice_names_the_setting_to_look_at(changes, settings):
+    assert [name for name, _ in advice_on(StudySpec.parse(READY | changes))] == settings
+
+
+@pytest.mark.parametrize("spec", [study_spec(texts={"language": "de", "next": "Weiter"})])
+def test_the_researcher_is_shown_which_texts_are_untranslated(admin):
+    listed = admin.text(STUDY).partition("still in English: ")[2].partition(".")[0].split(", ")
+    assert "too_slow" in listed and "next" not in listed
