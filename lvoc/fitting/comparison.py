@@ -6,7 +6,7 @@ import pandas as pd
 from lvoc.errors import InputError
 from lvoc.fitting.files import FitsSource, read_fits
 from lvoc.stats.selection import model_selection
-from lvoc.task.outcomes import EXCLUDED
+from lvoc.task.inclusion import EXCLUDED
 
 # Each criterion's column in the fits table, and the sign that makes higher better.
 CRITERIA = {

@@ -12,8 +12,8 @@ from lvoc.task.spreadsheets import as_text_in_spreadsheets, without_apostrophe
 FitsSource: TypeAlias = pd.DataFrame | Path | str
 
 
-def write_fits(fits: pd.DataFrame, path: Path) -> None:
-    if path.suffix == ".parquet":
+def write_fits(fits: pd.DataFrame, path: Path | str) -> None:
+    if Path(path).suffix == ".parquet":
         fits.to_parquet(path)
     else:
         as_text_in_spreadsheets(fits).to_csv(path, index=False)
@@ -27,7 +27,8 @@ def read_fits(source: FitsSource, needed: Iterable[str] = ()) -> pd.DataFrame:
         elif Path(source).suffix == ".parquet":
             fits = pd.read_parquet(Path(source))
         else:
-            fits = pd.read_csv(Path(source), converters={"participant": without_apostrophe})
+            ids, text = {"participant": without_apostrophe}, {"digest": "str", "version": "str"}
+            fits = pd.read_csv(Path(source), converters=ids, dtype=text)
     except (ValueError, TypeError, OSError) as error:
         raise not_fits(error) from None
     if absent := [name for name in needed if name not in fits]:

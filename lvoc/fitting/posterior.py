@@ -1,137 +1,224 @@
-"""Adaptive multiple importance sampling (Cornuet et al., 2012), with tempering.
+"""Find one person's posterior: search on their first trials, then sample on all of them."""
 
-It needs no gradient and no smoothness, and stays exact when the likelihood is a noisy but
-unbiased estimate. It works on the priors' normal scores, where the prior is N(0, I).
-"""
-
-from collections.abc import Callable, Sequence
+import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.random import Generator
 
-from lvoc.fitting.priors import Prior
+from lvoc.fitting.sampler import Floats, Normal, Sampler
+from lvoc.fitting.specification import Specification
+from lvoc.fitting.surface import Surface, fit_surface
+from lvoc.models import PARTICLE_STEP, Run
 
-Floats = NDArray[np.float64]
-# From parameter values, a row for each set, to a log likelihood for each.
-LogLikelihood = Callable[[Floats], Floats]
+FEWEST_SAMPLES = 50  # effective ones, of a fit that has converged
+MOST_PARTICLES, FINAL_PARTICLES = 256, 1024
+_SHORTEST_HEAD, _HEAD_GROWTH = 80, 3
+_SEARCH_ROUNDS, _ROUNDS_AT_A_LENGTH, _MOST_ROUNDS = 30, 8, 30
+# The variance of an estimated log likelihood. Near 1, an effective sample costs the least.
+_AIMED_NOISE, _QUIET, _HOPELESS = 1.2, 2.2, 8.0
+_MOST_GROWTH = 4  # of the particles, between two measurements of the noise
+_NOISE_PAIRS = 16
+_LONG_RUN = 1500  # trials, beyond which a noisy likelihood is smoothed and not given more particles
+_SURFACE_PARTICLES, _SURFACE_ROUNDS, _ANCHORS = 96, 12, 3
+_PROBES_PER_PARAMETER = 6
+_RECHECKED, _MOST_CHALLENGES = 4, 2
+_SAME_PLACE, _ELSEWHERE = 2.0, 7.0  # in posterior SDs
+_WITHIN_REACH = 6.0  # nats below a typical draw
+_NEGLIGIBLE = 4.0  # nats of evidence
 
-_FREEDOM = 8  # of the Student t proposals, whose tails must outweigh the posterior's
-_DRAWS_PER_PARAMETER = 16  # in a round
-_PATIENCE = 5  # rounds without a higher power, after which tempering has stalled
-_SUPPORT_PER_PARAMETER = 5  # effective draws that a proposal is shaped from
+
+class Likelihood(NamedTuple):
+    """A run's log likelihood as a function of the free parameters' normal scores."""
+
+    specification: Specification
+    run: Run
+    rng: Generator
+    particles: int = PARTICLE_STEP
+    surface: Surface | None = None  # stands in for the model's estimates
+
+    def __call__(self, scores: Floats) -> Floats:
+        if self.surface:
+            return self.surface(scores)
+        return self.both(scores, with_choices=False)[:, 0]
+
+    def both(self, scores: Floats, with_choices: bool = True) -> Floats:
+        """Two columns: of the responses with their times, and of the choices alone."""
+        model, records = self.specification.model, self.specification.records_at(scores)
+        return model.scores(records, self.run, self.rng, self.particles, with_choices=with_choices)
+
+    @property
+    def exact(self) -> bool:
+        return self.specification.model.exact
+
+    @property
+    def long(self) -> bool:
+        return not self.exact and len(self.run.trials) > _LONG_RUN
+
+    def head(self, trials: int) -> "Likelihood":
+        return self._replace(run=self.run.head(trials))
+
+    def using(self, particles: float) -> "Likelihood":
+        whole = PARTICLE_STEP * math.ceil(particles / PARTICLE_STEP)
+        return self._replace(particles=whole, surface=None)
 
 
 class Posterior(NamedTuple):
-    priors: Sequence[Prior]
-    scores: Floats  # a row for each draw
-    weights: Floats  # they sum to 1
-    log_likelihoods: Floats
-    power: float  # of the likelihood that the draws support; below 1, the weights are rough
-
-    @property
-    def values(self) -> Floats:
-        return values_at(self.priors, self.scores)
+    sampler: Sampler
+    likelihood: Likelihood  # with the particles that it was sampled with
 
     @property
     def effective_samples(self) -> float:
-        return float(1 / np.square(self.weights).sum())
+        surface = self.likelihood.surface
+        return min(self.sampler.effective_samples, surface.effective_samples if surface else np.inf)
 
-    def quantiles(self, levels: Sequence[float]) -> Floats:
-        """A row for each level, and a column for each parameter."""
-        found: Floats = np.quantile(
-            self.values, levels, axis=0, weights=self.weights, method="inverted_cdf"
-        )
-        return found
+    @property
+    def log_evidence_error(self) -> float:
+        surface = self.likelihood.surface
+        return math.hypot(self.sampler.log_evidence_error, surface.height_error if surface else 0)
 
-    def moments(self) -> tuple[Floats, Floats]:
-        """The mean and the covariance of the scores."""
-        mean = self.weights @ self.scores
-        offsets = self.scores - mean
-        return mean, np.einsum("n,ni,nj->ij", self.weights, offsets, offsets)
+    @property
+    def converged(self) -> bool:
+        return self.effective_samples >= FEWEST_SAMPLES
 
 
-def values_at(priors: Sequence[Prior], scores: Floats) -> Floats:
-    return np.stack([prior.value_at(scores[..., at]) for at, prior in enumerate(priors)], axis=-1)
+def search(likelihood: Likelihood) -> dict[int, Sampler]:
+    """Rough posteriors of ever longer heads of the run, by their lengths; the last is of all.
+
+    Most of a search's draws go to finding the region, and a short head finds it cheaply.
+    """
+    run = likelihood.run
+    lengths = sorted({run.mapping or len(run.trials), len(run.trials)})
+    while lengths[0] // _HEAD_GROWTH >= _SHORTEST_HEAD:
+        lengths.insert(0, lengths[0] // _HEAD_GROWTH)
+    shape, found = Normal.standard(len(likelihood.specification.priors)), {}
+    for length in lengths:
+        head, rounds = likelihood.head(length), _ROUNDS_AT_A_LENGTH if found else _SEARCH_ROUNDS
+        sampler = found[length] = Sampler(shape)
+        if not head.long:
+            shape = sampler.run(head, head.rng, 0, rounds * sampler.round).shape
+    return found
 
 
-def sample_posterior(
-    log_likelihood: LogLikelihood,
-    priors: Sequence[Prior],
-    rng: np.random.Generator,
-    *,
-    effective: float = 400,
-    most_draws: int = 8000,
-    power: float = 1.0,
-    start: Posterior | None = None,
+def refine(
+    sampler: Sampler, likelihood: Likelihood, effective: int, most_particles: int
 ) -> Posterior:
-    """Draw until the posterior has `effective` samples, or until `most_draws`.
-
-    Each round raises the likelihood to the highest power, up to `power`, that the draws so far
-    can support, and shapes the next proposal after them. `start` shapes the first.
-    """
-    size = len(priors)
-    count, support = _DRAWS_PER_PARAMETER * max(size, 4), _SUPPORT_PER_PARAMETER * max(size, 4)
-    mean, covariance = (np.zeros(size), np.eye(size)) if start is None else start.moments()
-    proposals: list[tuple[Floats, Floats]] = []
-    scores, fits, proposed = np.empty((0, size)), np.empty(0), np.empty(0)
-    powers: list[float] = []
+    """Go on to `effective` samples, with as many particles as the likelihood's noise calls for."""
     while True:
-        root = np.linalg.cholesky(covariance + 1e-12 * np.eye(size))
-        stretch = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
-        fresh = mean + stretch * rng.standard_normal((count, size)) @ root.T
-        proposals.append((mean, np.linalg.inv(root)))
-        # Every draw is weighed against the mixture of all proposals.
-        proposed = np.concatenate(
-            [proposed + _density(proposals[-1:], scores), _density(proposals, fresh)]
-        )
-        scores = np.vstack([scores, fresh])
-        found = log_likelihood(values_at(priors, fresh))
-        fits = np.concatenate([fits, np.where(np.isfinite(found), found, -1e300)])
-        base = -0.5 * np.square(scores).sum(axis=1) - np.log(proposed)
-        reached = _highest_power(base, fits, power, support)
-        powers.append(reached)
-        spent, stalled = len(scores) >= most_draws, np.argmax(powers) < len(powers) - _PATIENCE
-        log_weights = base + reached * fits
-        if reached < power and (spent or stalled):
-            # A sharp peak far out in the prior appears all at once as the power rises. Follow
-            # the best draws, with their weights clipped (Koblents & Míguez, 2015).
-            log_weights = base + power * fits
-            log_weights = np.minimum(log_weights, np.sort(log_weights)[-support])
-        posterior = Posterior(priors, scores, _normalised(log_weights), fits, reached)
-        if spent or (reached == power and posterior.effective_samples >= effective):
-            return posterior
-        # A few draws give a lopsided covariance, so some of the last one is kept.
-        kept = size / (size + posterior.effective_samples)
-        mean, shaped = posterior.moments()
-        covariance = kept * covariance + (1 - kept) * shaped
+        noise, last = _noise(sampler, likelihood), likelihood.particles >= most_particles
+        if noise > _QUIET and likelihood.long:
+            return _smoothed(sampler.shape, likelihood, effective, most_particles)
+        if noise <= _QUIET or last:
+            # Where draws are dear, fewer will do.
+            share = max(0.5, min(1, math.sqrt(2 * PARTICLE_STEP / likelihood.particles)))
+            rounds = _ROUNDS_AT_A_LENGTH if noise > _HOPELESS else _MOST_ROUNDS
+            wanted = max(effective * share, FEWEST_SAMPLES)
+            sampler.run(likelihood, likelihood.rng, wanted, sampler.draws + rounds * sampler.round)
+            posterior = Posterior(sampler, likelihood)
+            if posterior.converged or likelihood.exact or last:
+                return posterior
+        growth = min(noise / _AIMED_NOISE, _MOST_GROWTH) if noise > _QUIET else _MOST_GROWTH
+        likelihood = likelihood.using(min(likelihood.particles * growth, most_particles))
+        sampler = Sampler(sampler.shape, sampler.prior)
+        sampler.add(likelihood, likelihood.rng, sampler.round)
 
 
-def _density(proposals: list[tuple[Floats, Floats]], scores: Floats) -> Floats:
-    """The sum of the proposals' densities, but for a constant factor."""
-    means, whitenings = (np.array(part) for part in zip(*proposals, strict=True))
-    distances = np.square((scores - means[:, None]) @ whitenings.mT).sum(axis=2)
-    heights = np.diagonal(whitenings, axis1=1, axis2=2).prod(axis=1, keepdims=True)
-    falloff = (1 + distances / _FREEDOM) ** (-(_FREEDOM + scores.shape[1]) / 2)
-    summed: Floats = (heights * falloff).sum(axis=0)
-    return summed
+def _smoothed(start: Normal, likelihood: Likelihood, effective: int, most: int) -> Posterior:
+    rng, fine = likelihood.rng, likelihood.using(min(_SURFACE_PARTICLES, most))
+    rough = fit_surface(likelihood, start, rng, FEWEST_SAMPLES, _SURFACE_ROUNDS // 3)
+    surface = fit_surface(fine, rough.posterior, rng, FEWEST_SAMPLES, _SURFACE_ROUNDS)
+    # The surface lies too low by the noise's bias, so its height comes from precise estimates.
+    heights = likelihood.using(FINAL_PARTICLES)(np.tile(surface.posterior.mean, (_ANCHORS, 1)))
+    height = np.logaddexp.reduce(heights) - math.log(_ANCHORS)
+    smooth = fine._replace(
+        surface=surface._replace(height=height, height_error=heights.std(ddof=1))
+    )
+    sampler = Sampler(surface.posterior)
+    return Posterior(sampler.run(smooth, rng, effective, _MOST_ROUNDS * sampler.round), smooth)
 
 
-def _normalised(log_weights: Floats) -> Floats:
-    weights = np.exp(log_weights - log_weights.max())
-    shares: Floats = weights / weights.sum()
-    return shares
+def challenged(posterior: Posterior, effective: int, most_particles: int) -> Posterior:
+    """The posterior, or a better one if the search had settled on a lesser peak or a plateau."""
+    for _ in range(_MOST_CHALLENGES):
+        if (start := _promising_place(posterior, most_particles)) is None:
+            break
+        sampler, likelihood = Sampler(start), posterior.likelihood._replace(surface=None)
+        rival = refine(sampler, likelihood, FEWEST_SAMPLES, most_particles)
+        if _distances(posterior.sampler, rival.sampler.moments().mean[None])[0] < _SAME_PLACE:
+            break
+        lead = rival.sampler.log_evidence - posterior.sampler.log_evidence
+        if lead < -_NEGLIGIBLE:
+            break
+        winner, loser = (rival, posterior) if lead > 0 else (posterior, rival)
+        if likelihood.long:
+            return winner
+        if abs(lead) < _NEGLIGIBLE:
+            winner.sampler.restart_at(loser.sampler.moments())
+            winner.sampler.add(loser.likelihood, likelihood.rng, 4 * sampler.round)
+        posterior = refine(*winner, effective, most_particles)
+    return posterior
 
 
-def _highest_power(base: Floats, fits: Floats, limit: float, support: float) -> float:
-    """The power of the likelihood, up to `limit`, at which `support` draws are effective.
+def _promising_place(posterior: Posterior, most_particles: int) -> Normal | None:
+    """Move some parameters of posterior draws anywhere in the prior, and see if any fits well."""
+    sampler, likelihood = posterior.sampler, posterior.likelihood._replace(surface=None)
+    rng, size = likelihood.rng, sampler.scores.shape[1]
+    count = _PROBES_PER_PARAMETER * size
+    moved = np.tile(np.eye(size, dtype=bool), (_PROBES_PER_PARAMETER, 1))
+    moved[count // 2 :] |= rng.random((count - count // 2, size)) < 1 / size
+    probes = np.where(moved, rng.normal(0, 1.3, moved.shape), sampler.resampled(count, rng))
+    elsewhere = _distances(sampler, probes) > _ELSEWHERE
+    probes, moved = probes[elsewhere], moved[elsewhere]
+    if not len(probes):
+        return None
+    typical = sampler.weights @ (sampler.log_likelihoods + sampler.log_prior(sampler.scores))
+    needed = typical - _WITHIN_REACH - sampler.log_prior(probes)
+    margins = likelihood(probes) - needed
+    if not likelihood.exact:
+        # A noisy estimate is mostly too low, so a place is dismissed only on a precise one.
+        again = likelihood(probes) - needed
+        with np.errstate(invalid="ignore"):
+            hopes = np.maximum(margins, again) + 2 * np.abs(margins - again)
+        hopeful = [at for at in np.argsort(-hopes)[:_RECHECKED] if hopes[at] > 0]
+        if not hopeful:
+            return None
+        margins[:] = -np.inf
+        margins[hopeful] = likelihood.using(most_particles)(probes[hopeful]) - needed[hopeful]
+    if not (margins > 0).any():
+        return None
+    best = np.nanargmax(margins)
+    near = np.minimum(np.square(2 * sampler.moments().sd), 0.1)
+    return Normal(probes[best], np.diag(np.where(moved[best], 0.1, near)))
 
-    The search goes down from the limit, since low powers may lack draws as well as high ones.
-    """
-    powers = limit * 0.7 ** np.arange(48)
-    supports = []
-    for power in powers:
-        supports.append(1 / np.square(_normalised(base + power * fits)).sum())
-        if supports[-1] >= support:
-            return float(power)
-    return float(powers[np.argmax(supports)])
+
+def _distances(sampler: Sampler, scores: Floats) -> Floats:
+    """From the posterior's mean, in its SDs."""
+    mean, covariance = sampler.moments()
+    offsets = scores - mean
+    return np.sqrt((offsets @ np.linalg.pinv(covariance, hermitian=True) * offsets).sum(axis=1))
+
+
+def _noise(sampler: Sampler, likelihood: Likelihood) -> float:
+    """The variance of the log likelihood's estimate, at the draws that shape the next round."""
+    if likelihood.exact:
+        return 0.0
+    mean, covariance = sampler.shape
+    points = likelihood.rng.multivariate_normal(mean, covariance, _NOISE_PAIRS)
+    pairs = likelihood(points.repeat(2, axis=0)).reshape(-1, 2)
+    pairs = pairs[np.isfinite(pairs).any(axis=1)]
+    if not len(pairs):
+        return math.inf
+    # The median, since a rare estimate that is far too low does an importance sampler no harm.
+    return float(np.median(np.square(pairs[:, 0] - pairs[:, 1])) / (2 * 0.455))
+
+
+def best_scores(posterior: Posterior) -> Floats:
+    """The log likelihoods of responses and of choices, at the best of a few central points."""
+    sampler, likelihood = posterior
+    ranked = sampler.scores[np.argsort(-sampler.log_likelihoods)]
+    points = np.array([sampler.moments().mean, *(ranked[:top].mean(axis=0) for top in (1, 8, 64))])
+    judge = likelihood if likelihood.surface else likelihood.using(8 * likelihood.particles)
+    best = points[[judge(points).argmax()]]
+    # Scored afresh, or a lucky estimate would be rewarded.
+    found: Floats = likelihood.using(FINAL_PARTICLES).both(best)[0]
+    return found

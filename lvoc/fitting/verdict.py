@@ -1,65 +1,61 @@
 """Say in plain words how far a fit can be trusted."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lvoc.fitting.posterior import Posterior
-from lvoc.fitting.priors import FITTED
-from lvoc.fitting.runs import Run
-from lvoc.task.scoring import CN, NONE, WR
+from lvoc.models import Run
 
 FEWEST_RESPONSES = 32
-FEWEST_SAMPLES = 50
 _BARELY_NARROWED = 0.8  # the posterior's SD over the prior's, in normal scores
 _FAR_IN_THE_TAIL = 3.5  # a normal score of the prior
-_ONE_TASK = 0.98  # of the responses that follow either task
-_MANY_TIMEOUTS = 0.1
-_LEARNING = ("prior_mean", "prior_sd", "global_prior_sd")
+_MANY_LAPSES, _ONLY_LAPSES = 0.5, 0.9
+
+
+class Verdict(NamedTuple):
+    status: str
+    unidentified: list[str]
+    notes: list[str]
 
 
 def refusal(run: Run) -> str | None:
     """Why nothing can be fitted, if that is so."""
-    responses = int((run.trials["response"] != NONE).sum())
-    if responses < FEWEST_RESPONSES:
+    if run.responses < FEWEST_RESPONSES:
         return (
-            f"Not fitted: a fit needs {FEWEST_RESPONSES} rewarded trials with a response, "
-            f"and this run has {responses}."
+            f"This run was not fitted. A fit needs {FEWEST_RESPONSES} trials with a response, "
+            f"not counting training, and this run has {run.responses}."
         )
     return None
 
 
-def converged(posterior: Posterior, fewest: float = FEWEST_SAMPLES) -> bool:
-    return posterior.power == 1 and posterior.effective_samples >= fewest
-
-
-def judge(model: str, run: Run, posterior: Posterior) -> tuple[str, list[str], list[str]]:
-    """The status, the parameters that are not identified, and sentences for the note."""
-    names, (mean, covariance) = np.array(FITTED[model]), posterior.moments()
-    vague = np.sqrt(np.diag(covariance)) > _BARELY_NARROWED
-    notes = []
-    if not converged(posterior):
+def judge(posterior: Posterior) -> Verdict:
+    sampler, (specification, run, *_) = posterior
+    names, moments = np.array(list(specification.priors)), sampler.moments()
+    vague, notes = moments.sd > _BARELY_NARROWED, []
+    if not posterior.converged:
         notes.append(
-            "The search did not converge, which is common when a model suits a person badly: "
-            "take the estimates and intervals as rough."
+            "The search did not converge, so take the estimates, intervals and scores as rough. "
+            "That is common when a model suits a person badly."
         )
-    if (lapse := posterior.weights @ posterior.values[:, FITTED[model].index("lapse")]) > 0.5:
-        notes.append(f"About {lapse:.0%} of the keys look random to this model.")
-        vague |= (lapse > 0.9) & (names != "lapse")
-    if (late := (run.trials["response"] == NONE).mean()) > _MANY_TIMEOUTS:
-        notes.append(
-            f"{late:.0%} of the trials timed out, which the model takes for slow decisions."
-        )
-    if model != "sr":
-        named, read = ((run.trials["choice"] == choice).sum() for choice in (CN, WR))
-        for share, habit, unused in (
-            (read, "read the word", "drift_controlled"),
-            (named, "named the ink", "drift_automatic"),
-        ):
-            if share > _ONE_TASK * (named + read):
-                notes.append(f"This participant {habit} on almost every trial.")
-                vague |= np.isin(names, (unused, *_LEARNING))
+    if posterior.likelihood.surface:
+        notes.append("The run is long, so its posterior was approximated by a normal distribution.")
+    if "lapse" in specification.priors:
+        lapse = sampler.weights @ specification.values_at(sampler.scores)["lapse"]
+        if lapse > _MANY_LAPSES:
+            notes.append(f"About {lapse:.0%} of the keys look random to this model.")
+            vague |= (lapse > _ONLY_LAPSES) & (names != "lapse")
+    for doubt, affected in specification.model.doubts(run):
+        notes.append(doubt)
+        vague |= np.isin(names, affected)
     if vague.any():
-        notes.append(f"Not identified, so mostly the prior's: {', '.join(names[vague])}.")
-    if (extreme := (np.abs(mean) > _FAR_IN_THE_TAIL) & ~vague & (names != "lapse")).any():
-        notes.append(f"Far outside the usual range: {', '.join(names[extreme])}.")
-    status = "unconverged" if not converged(posterior) else "unidentified" if vague.any() else "ok"
-    return status, names[vague].tolist(), notes
+        notes.append(
+            f"The trials say little about {', '.join(names[vague])}, so the estimate mostly "
+            "repeats the prior."
+        )
+    if (extreme := (np.abs(moments.mean) > _FAR_IN_THE_TAIL) & ~vague & (names != "lapse")).any():
+        notes.append(f"The estimate of {', '.join(names[extreme])} is far outside the usual range.")
+    if run.missing:
+        notes.append(f"The model cannot learn from {run.missing} trials that the table skips.")
+    status = "unconverged" if not posterior.converged else "unidentified" if vague.any() else "ok"
+    return Verdict(status, names[vague].tolist(), notes)

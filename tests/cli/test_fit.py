@@ -32,7 +32,7 @@ def test_writes_the_librarys_fits_and_compares_them(trials):
 
 def test_the_trials_are_never_replaced(trials):
     before = trials.read_bytes()
-    assert "would replace the trials" in fit(trials, "-o", trials).stderr
+    assert "own input" in fit(trials, "-o", trials).stderr
     assert trials.read_bytes() == before
 
 

@@ -1,10 +1,12 @@
 from pathlib import Path
 
-from lvoc.fitting.columns import FIT_COLUMNS, fit_columns
-from lvoc.fitting.priors import PRIORS
-from lvoc.models.parameters import PARAMETERS
+import pytest
 
-DOCS = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
+from lvoc import InputError, Parameter
+from lvoc.fitting.columns import fit_columns
+from tests.fitting.toys import Coins
+
+DOCS = Path(__file__).parents[2] / "docs" / "fitting.md"
 
 
 def test_a_table_has_the_parameters_of_its_models_only():
@@ -13,17 +15,15 @@ def test_a_table_has_the_parameters_of_its_models_only():
     assert "prior_sd" not in names
 
 
-def test_the_docs_have_every_column_and_prior():
-    for column in FIT_COLUMNS:
-        if not column.name.startswith(tuple(PRIORS)):
-            assert f"| `{column.name}` | {column.meaning} |" in DOCS
-    for name, prior in PRIORS.items():
-        (row,) = (
-            line for line in DOCS.splitlines() if f"`{name}` | {PARAMETERS[name].meaning}" in line
-        )
-        low, high = prior.value_at(-1.645), prior.value_at(1.645)
-        assert (
-            f"{prior.low:g} to {prior.high:g}, {prior.median:g}, {low:.2g} to {high:.2g}"
-            in row.replace("−", "-")
-        )
-        assert PARAMETERS[name].low <= prior.low < prior.high <= PARAMETERS[name].high
+def test_a_parameter_cannot_take_a_columns_name():
+    class Clashing(Coins):
+        parameters = (Parameter("status", "Social status.", 0.5, prior=(0, 1)),)
+
+    with pytest.raises(InputError, match="column status already"):
+        fit_columns([Clashing])
+
+
+def test_the_docs_have_every_column():
+    text = DOCS.read_text(encoding="utf-8")
+    for column in fit_columns([]):
+        assert f"| `{column.name}` | {column.meaning} |" in text

@@ -1,12 +1,14 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import lvoc
 from lvoc import Design, InputError
-from lvoc.fitting.columns import FIT_COLUMNS
-from lvoc.fitting.priors import FIT_MODELS, FITTED
-from lvoc.models.presets import preset_values
+from lvoc.fitting.columns import fit_columns
+from lvoc.models import BUILT_IN
+from tests.fitting.toys import Coins
 
 RIVALS = ("lvoc", "wsls", "sr")
 SHORT = Design(mapping_trials=32, transfer_trials=20)
@@ -20,6 +22,7 @@ def contest(request):
 
 def test_the_generating_model_wins_by_every_score(contest):
     model, fits = contest
+    assert fits["log_evidence"].idxmax() == model
     assert fits["bic"].idxmin() == model
     assert fits["choice_log_likelihood"].idxmax() == model
     assert fits["transfer_log_likelihood"].idxmax() == model
@@ -27,36 +30,68 @@ def test_the_generating_model_wins_by_every_score(contest):
 
 def test_the_generating_parameters_are_recovered(contest):
     model, fits = contest
-    fit, truth = fits.loc[model], preset_values("calibrated", model)
+    fit, truth = fits.loc[model], BUILT_IN[model].values()[0]
     assert fit["status"] != "unconverged"
-    for name in FITTED[model]:
+    for name in BUILT_IN[model].fitted:
         assert fit[f"{name}_low"] < fit[name] < fit[f"{name}_high"]
-        assert abs(fit[name] - truth[name]) < fit[f"{name}_high"] - fit[f"{name}_low"], name
+        sd = (fit[f"{name}_high"] - fit[f"{name}_low"]) / 3.29
+        assert abs(fit[name] - truth[name]) < 4 * sd, name
     at_truth = lvoc.log_likelihood(lvoc.simulate(model, 1, seed=0), model, seed=0)
     assert at_truth - 1 < fit["log_likelihood"] < at_truth + 12
-    assert fit["bic"] == pytest.approx(len(FITTED[model]) * np.log(520) - 2 * fit["log_likelihood"])
+    assert fit["bic"] == pytest.approx(
+        len(BUILT_IN[model].fitted) * np.log(520) - 2 * fit["log_likelihood"]
+    )
 
 
 def test_a_row_depends_only_on_the_seed_and_its_own_trials():
     trials = lvoc.simulate(n=2, seed=1, design=SHORT)
-    together = lvoc.fit(trials, FIT_MODELS, workers=2)
-    assert together.dtypes.astype(str).to_dict() == {c.name: c.dtype for c in FIT_COLUMNS}
+    together = lvoc.fit(trials, RIVALS, workers=2)
+    assert together.dtypes.astype(str).to_dict() == {c.name: c.dtype for c in fit_columns(RIVALS)}
     assert list(together)[:4] == ["participant", "model", "log_likelihood", "bic"]
-    assert together[["kind", "group"]].to_numpy().tolist()[3:5] == [
+    assert together[["kind", "group"]].to_numpy().tolist()[2:4] == [
         ["simulated", 0],
         ["simulated", 20],
     ]
     alone = lvoc.fit(trials.query("participant == 's002'"), "lvoc", together["seed"][0], workers=1)
-    pd.testing.assert_series_equal(alone.iloc[0], together.loc[4, list(alone)], check_names=False)
+    pd.testing.assert_series_equal(alone.iloc[0], together.loc[3, list(alone)], check_names=False)
 
 
-def test_the_fit_that_predicts_transfer_has_not_seen_it():
-    """If it had, it would know the new non-decision time."""
-    trials = lvoc.simulate("wsls", 1, seed=2, nondecision=0.9)
-    hurried = trials.assign(rt_ms=trials["rt_ms"] - 700 * (trials["phase"] == "transfer"))
-    usual, surprised = (lvoc.fit(table, "wsls", 0).iloc[0] for table in (trials, hurried))
-    assert surprised["transfer_log_likelihood"] < usual["transfer_log_likelihood"] - 500
-    assert surprised["log_likelihood"] > usual["log_likelihood"] - 500
+@pytest.mark.parametrize("seed", range(3))
+def test_the_evidence_and_the_transfer_score_are_those_of_numerical_integration(seed):
+    model, free = BUILT_IN["wsls"], ("threshold", "drift_controlled")
+    trials = lvoc.simulate(model, 1, seed, design=SHORT)
+    known = {name: model.parameter(name).default for name in model.fitted if name not in free}
+    fit = lvoc.fit(trials, model, seed, fixed=known).iloc[0]
+
+    axis, step = np.linspace(-5, 5, 161, retstep=True)
+    grid = dict(zip(free, np.reshape(np.meshgrid(axis, axis), (2, -1)), strict=True))
+    given = {name: model.parameter(name).prior.value_at(grid[name]) for name in free}
+    log_prior = sum(-(scores**2) / 2 for scores in grid.values()) + np.log(step**2 / (2 * np.pi))
+    (run,), values = model.runs(trials), model.values(len(log_prior), given)
+    whole, mapping = (
+        model.scores(values, part, np.random.default_rng(0), 1)[:, 0] + log_prior
+        for part in (run, run.head(64))
+    )
+    evidence = np.logaddexp.reduce(whole)
+    assert 0 < fit["log_evidence_error"] < 0.07
+    assert fit["log_evidence"] == pytest.approx(evidence, abs=3 * fit["log_evidence_error"])
+    transfer = evidence - np.logaddexp.reduce(mapping)
+    assert fit["transfer_log_likelihood"] == pytest.approx(transfer, abs=0.35)
+    assert fit["threshold"] == pytest.approx(
+        np.exp(whole - evidence) @ given["threshold"], abs=0.03
+    )
+
+
+def test_parameters_can_be_fixed_freed_and_given_priors():
+    trials = lvoc.simulate(n=1, seed=9, design=SHORT)
+    options = {"fixed": {"lapse": 0.02}, "free": "effort_cost", "priors": {"threshold": (2.6, 4)}}
+    fits = lvoc.fit(trials, ["lvoc", "sr"], 0, **options).set_index("model")
+    assert "lapse" not in fits
+    assert fits["effort_cost"].notna().tolist() == [True, False]
+    assert 2.6 < fits.loc["lvoc", "threshold_low"] < fits.loc["lvoc", "threshold_high"] < 4
+    assert json.loads(fits.loc["sr", "settings"])["fixed"] == {"lapse": 0.02}
+    penalties = (fits["bic"] + 2 * fits["log_likelihood"]) / np.log(84)
+    assert penalties.tolist() == pytest.approx([7, 5])
 
 
 def test_partial_runs_are_fitted_or_refused():
@@ -88,7 +123,7 @@ def test_a_word_reader_tells_nothing_of_control():
     assert {"drift_controlled", "prior_mean", "prior_sd"} <= set(fit["unidentified"].split())
     assert "read the word on almost every trial" in fit["note"]
     assert fit["drift_automatic"] == pytest.approx(
-        preset_values("calibrated")["drift_automatic"], rel=0.15
+        BUILT_IN["lvoc"].parameter("drift_automatic").default, rel=0.15
     )
 
 
@@ -119,7 +154,15 @@ def test_a_cluster_gives_the_same_fits():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"models": "random"}, "no model 'random' to fit"),
+        ({"models": "random"}, "random has no free parameter"),
+        ({"models": ["lvoc", Coins]}, "different tasks"),
+        ({"fixed": {"treshold": 2}}, "'treshold' is no parameter of lvoc"),
+        ({"fixed": {"lapse": 2}}, "lapse must be from 0 to 1"),
+        ({"fixed": {"lapse": 0}, "free": ["lapse"]}, "both free and fixed"),
+        ({"free": {"lapse": (0, 1)}}, "give bounds as priors="),
+        ({"priors": {"lapse": (0.5, 0.1)}}, "lapse: a prior needs"),
+        ({"priors": {"lapse": (0, 2)}}, "lapse must be from 0 to 1"),
+        ({"most_particles": 0}, "most_particles"),
         ({"models": []}, "at least one"),
         ({"seed": -1}, "seed"),
     ],

@@ -1,55 +1,65 @@
+"""The search, on likelihoods made to mislead it."""
+
 import numpy as np
 import pytest
-from scipy import stats
 
-from lvoc.fitting.posterior import sample_posterior
-from lvoc.fitting.priors import Prior
+import lvoc
+from tests.fitting.toys import Coins, tosses
 
-PRIORS = [Prior(0, 1, 0.5), Prior(0, 10, 1), Prior(-5, 5, 0)]
-
-
-@pytest.mark.parametrize("noise", [0, 0.8])
-def test_a_narrow_correlated_peak_far_from_the_prior_is_found(noise):
-    """The third parameter does not enter the likelihood, so it keeps its prior."""
-    rng = np.random.default_rng(0)
-    peak = stats.multivariate_normal([0.9, 6], [[1e-6, 9e-6], [9e-6, 1e-4]])
-    posterior = sample_posterior(
-        lambda sets: peak.logpdf(sets[:, :2]) + rng.normal(0, noise, len(sets)),
-        PRIORS,
-        rng,
-        effective=1500,
-    )
-    assert posterior.power == 1
-    assert posterior.effective_samples >= 1500
-    low, high = posterior.quantiles([0.05, 0.95])
-    np.testing.assert_allclose((high - low)[:2], 3.29 * np.array([1e-3, 1e-2]), rtol=0.08)
-    np.testing.assert_allclose((high + low)[:2] / 2, [0.9, 6], rtol=3e-4)
-    np.testing.assert_allclose(
-        [low[2], high[2]], PRIORS[2].value_at(np.array([-1.645, 1.645])), atol=0.25
-    )
+TRIALS = tosses(0.5, 0.5, 100, np.random.default_rng(0))
 
 
-def test_a_needle_in_the_priors_tail_is_found():
-    def flat_but_for_a_needle(sets):
-        return np.maximum(3000 - 3e5 * np.square(sets[:, 0] - 0.98), 0)
+def fitted(surface, variance=None, seed=0, trials=TRIALS, **options):
+    """`variance` over the particles is that of an unbiased estimate's log."""
 
-    posterior = sample_posterior(flat_but_for_a_needle, PRIORS, np.random.default_rng(3))
-    assert posterior.power == 1
-    assert posterior.quantiles([0.5])[0, 0] == pytest.approx(0.98, abs=0.001)
+    class Landscape(Coins):
+        exact, most = variance is None, 0
 
+        def log_likelihood(self, values, run, rng, particles):
+            noise = variance(values) / particles if variance else 0
+            errors = rng.normal(-noise / 2, np.sqrt(noise), len(values))
+            return surface(values) * len(run.trials) / len(trials) + errors
 
-def test_a_hopeless_search_says_so_and_stays_wide():
-    rng = np.random.default_rng(1)
-    posterior = sample_posterior(
-        lambda sets: rng.normal(0, 30, len(sets)), PRIORS, rng, most_draws=500
-    )
-    assert posterior.power < 1
-    assert posterior.effective_samples > 10
+    return lvoc.fit(trials, Landscape(), seed, **options).iloc[0]
 
 
-def test_impossible_values_get_no_weight():
-    def only_high(sets):
-        return np.where(sets[:, 0] > 0.7, 0, -np.inf)
+def bump(values, even, odd, width):
+    return -0.5 * ((values["even"] - even) ** 2 + (values["odd"] - odd) ** 2) / width**2
 
-    posterior = sample_posterior(only_high, PRIORS, np.random.default_rng(2))
-    assert posterior.quantiles([0.001])[0, 0] > 0.7
+
+def test_a_noisy_likelihood_gives_the_same_fit_as_an_exact_one():
+    def peak(values):
+        return bump(values, 0.7, 0.3, 0.02)
+
+    quiet, noisy = fitted(peak), fitted(peak, lambda values: 150)
+    assert (quiet["status"], noisy["status"]) == ("ok", "ok")
+    for column in ("even_low", "even_high", "odd"):
+        assert noisy[column] == pytest.approx(quiet[column], abs=0.012)
+    assert noisy["log_evidence"] == pytest.approx(quiet["log_evidence"], abs=0.4)
+
+
+def test_hopeless_noise_is_not_called_converged():
+    fit = fitted(lambda values: bump(values, 0.7, 0.3, 0.02), lambda values: 1e5)
+    assert fit["status"] == "unconverged"
+    assert "did not converge" in fit["note"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_better_region_is_found_although_noise_hides_it(seed):
+    """With few particles its estimates are 30 nats too low, so it looks 10 worse, not 20 better."""
+
+    def two_peaks(values):
+        return np.logaddexp(bump(values, 0.7, 0.5, 0.02), 20 + bump(values, 0.25, 0.5, 0.04))
+
+    def variance(values):
+        return np.where(values["even"] < 0.5, 960, 0)
+
+    fit = fitted(two_peaks, variance, seed, most_particles=1024)
+    assert fit["even"] == pytest.approx(0.25, abs=0.03)
+    assert fit["log_likelihood"] > 16
+
+
+def test_a_model_that_calls_the_data_impossible_is_refused():
+    fit = fitted(lambda values: np.full(len(values), -np.inf))
+    assert fit["status"] == "refused"
+    assert "impossible" in fit["note"]

@@ -1,5 +1,6 @@
 """lvoc fit: fit models to each participant of a trial table."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,10 +8,11 @@ import click
 
 from lvoc.files import written_whole
 from lvoc.fitting.columns import STATUSES
-from lvoc.fitting.priors import FIT_MODELS
+from lvoc.models import BUILT_IN, Model
 from lvoc_app.cli.display import progress_display
 from lvoc_app.cli.options import (
     INPUT_FILE,
+    assignments,
     cluster_option,
     output_table,
     seed_option,
@@ -18,6 +20,7 @@ from lvoc_app.cli.options import (
     workers_option,
 )
 from lvoc_app.cli.outputs import FITS
+from lvoc_app.cli.simulate import ModelType
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,13 +29,75 @@ if TYPE_CHECKING:
 
 _HEADINGS = {
     "model": "model",
+    "log_evidence": "log evidence",
     "bic": "BIC",
-    "bic_wins": "wins",
-    "choice_log_likelihood": "choices alone",
-    "choice_wins": "wins",
+    "choice_log_likelihood": "keys alone",
     "transfer_log_likelihood": "transfer predicted",
-    "transfer_wins": "wins",
+    "wins": "best for",
+    "frequency": "frequency",
+    "protected_exceedance": "protected exceedance",
 }
+
+
+def _priors(
+    ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, list[float]]:
+    priors = {}
+    for text in texts:
+        name, _, numbers = text.partition("=")
+        try:
+            priors[name.strip()] = [float(number) for number in numbers.split(",")]
+        except ValueError:
+            raise click.BadParameter(
+                f"{text!r} is not NAME=LOW,HIGH, as in threshold=1,4"
+            ) from None
+    return priors
+
+
+def parameter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """--fix, --free and --prior, which reach the command as fixed, free and priors."""
+    fix = click.option(
+        "--fix",
+        "--fixed",
+        "fixed",
+        metavar="NAME=NUMBER",
+        multiple=True,
+        callback=assignments,
+        help="Hold a parameter at this value. Repeat it for several.",
+    )
+    free = click.option(
+        "--free",
+        metavar="NAME",
+        multiple=True,
+        help="Estimate this parameter too, such as effort_cost. Repeat it for several.",
+    )
+    prior = click.option(
+        "--prior",
+        "priors",
+        metavar="NAME=LOW,HIGH",
+        multiple=True,
+        callback=_priors,
+        help="Estimate a parameter between these bounds. A median and a spread may follow them.",
+    )
+    return fix(free(prior(command)))
+
+
+def read_with_exclusions(trials: Path, study: "StudySpec | None") -> "pd.DataFrame":
+    """The trial table, in which a study's plan has marked whom it excludes."""
+    from lvoc.task.quality import plan_exclusions
+    from lvoc.task.reading import read_trials
+
+    table = read_trials(trials, study.design if study else None)
+    if study and "exclusion" not in table:  # an export's own decisions stand
+        excluded = dict.fromkeys(plan_exclusions(table, study.plan), "rule")
+        table["exclusion"] = table["participant"].astype("str").map(excluded)
+    return table
+
+
+def _models(ctx: click.Context, param: click.Parameter, names: tuple[str, ...]) -> list[Model]:
+    every = [model for model in BUILT_IN.values() if model.fitted]
+    named = (every if name == "all" else [ModelType().convert(name, param, ctx)] for name in names)
+    return [model for models in named for model in models]
 
 
 @click.command("fit")
@@ -40,12 +105,15 @@ _HEADINGS = {
 @click.option(
     "--model",
     "models",
-    type=click.Choice([*FIT_MODELS, "all"]),
+    metavar="MODEL",
     multiple=True,
     default=["lvoc"],
     show_default=True,
-    help="A model to fit. Repeat it to compare several.",
+    callback=_models,
+    help=f"A model to fit: {', '.join(name for name in BUILT_IN if BUILT_IN[name].fitted)}, all "
+    "of those, or your own as FILE.py:NAME. Repeat it to compare several.",
 )
+@parameter_options
 @click.option(
     "--predict-transfer/--no-predict-transfer",
     default=True,
@@ -58,7 +126,10 @@ _HEADINGS = {
 @output_table(FITS)
 def command(
     trials: Path,
-    models: tuple[str, ...],
+    models: list[Model],
+    fixed: dict[str, float],
+    free: tuple[str, ...],
+    priors: dict[str, list[float]],
     predict_transfer: bool,
     study: "StudySpec | None",
     seed: int | None,
@@ -75,18 +146,15 @@ def command(
     with progress_display("Reading the trials") as progress, written_whole(output) as scratch:
         from lvoc.fitting.files import write_fits
         from lvoc.fitting.participants import fit
-        from lvoc.task.quality import plan_exclusions
-        from lvoc.task.reading import read_trials
 
         scratch.touch()  # a folder that cannot be written should fail now, not after the fits
-        table = read_trials(trials, study.design if study else None)
-        if study and "exclusion" not in table:  # an export's own decisions stand
-            excluded = dict.fromkeys(plan_exclusions(table, study.plan), "rule")
-            table["exclusion"] = table["participant"].astype("str").map(excluded)
         fits = fit(
-            table,
-            FIT_MODELS if "all" in models else models,
+            read_with_exclusions(trials, study),
+            models,
             seed,
+            fixed=fixed,
+            free=free,
+            priors=priors,
             predict_transfer=predict_transfer,
             workers=workers,
             cluster=cluster,
@@ -109,10 +177,14 @@ def _summary(fits: "pd.DataFrame", output: Path) -> str:
     totals = compare(fits)
     if len(totals) > 1 and (compared := totals["participants"].iloc[0]):
         table = totals[list(_HEADINGS)].to_string(
-            index=False, header=list(_HEADINGS.values()), float_format="{:,.1f}".format, na_rep="-"
+            index=False,
+            header=list(_HEADINGS.values()),
+            float_format="{:,.1f}".format,
+            formatters=dict.fromkeys(["frequency", "protected_exceedance"], "{:.2f}".format),
+            na_rep="-",
         )
         lines += [
-            f"\nTotals over {compared:,} participants (lower BIC, higher scores are better):",
+            f"\nTotals over {compared:,} participants (higher is better, except for the BIC):",
             table,
         ]
     return "\n".join(lines)

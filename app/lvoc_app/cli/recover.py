@@ -1,11 +1,13 @@
 """lvoc recover: check that fits return known parameters and models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from lvoc.models import Model
 from lvoc_app.cli.display import progress_display
+from lvoc_app.cli.fit import parameter_options
 from lvoc_app.cli.options import (
     cluster_option,
     output_folder_option,
@@ -13,54 +15,51 @@ from lvoc_app.cli.options import (
     study_option,
     workers_option,
 )
+from lvoc_app.cli.simulate import ModelType
 
 if TYPE_CHECKING:
     from lvoc_app.studies.spec import StudySpec
 
 
 @click.command("recover")
-@click.option("-n", default=300, show_default=True, help="Participants to simulate with lvoc.")
+@click.option(
+    "--model",
+    "models",
+    type=ModelType(),
+    multiple=True,
+    help="A model to simulate and fit: a built-in one, or your own as FILE.py:NAME. Repeat it for "
+    "several. The default is lvoc, wsls and sr.",
+)
+@click.option("-n", default=300, show_default=True, help="Participants of the first model.")
 @click.option(
     "--rivals",
     type=int,
-    help="Participants to simulate with each of wsls and sr. The default is a third of -n.",
+    help="Participants of each other model. The default is -n, or a third of it without --model.",
 )
+@parameter_options
 @study_option
 @seed_option
 @workers_option
 @cluster_option
 @output_folder_option
 def command(
-    n: int,
-    rivals: int | None,
-    study: "StudySpec | None",
-    seed: int | None,
-    workers: int | None,
-    cluster: str | None,
-    output: Path,
+    models: tuple[Model, ...], study: "StudySpec | None", output: Path, **options: Any
 ) -> None:
     """Check how well fits recover known parameters and models.
 
-    Simulates participants whose parameters are drawn from wide ranges, fits lvoc, wsls and sr to
-    each, and reports the correlations, the coverage of the 90% intervals and which model wins.
-    The default size takes many minutes; try -n 30 first.
+    This simulates participants of each model on the study's design, with parameters drawn from
+    wide ranges, and fits every model to each. It reports how well the estimates match the true
+    values, and how often the true model is found. The default size takes some minutes, so try
+    -n 30 first.
     """
     with progress_display("Loading the models") as progress:
         progress("Loading the models", 0, 1)
         from lvoc.reports.recovery import recover
 
-        result = recover(
-            output,
-            n,
-            rivals=rivals,
-            design=study.design if study else None,
-            seed=seed,
-            workers=workers,
-            cluster=cluster,
-            progress=progress,
-        )
-    parameters = result.parameters[result.parameters["model"] == "lvoc"]
+        design = study.design if study else None
+        result = recover(output, models=models or None, design=design, progress=progress, **options)
+    shown = result.parameters.reindex(columns=["model", "parameter", "r", "coverage", "bias"])
     click.echo(f"Simulated data, seed {result.seed}\n")
-    for table in (parameters[["parameter", "scale", "r", "coverage", "bias"]], result.confusion):
+    for table in (shown, result.confusion):
         click.echo(table.to_string(index=False, float_format="{:.3f}".format) + "\n")
     click.echo("\n".join([*result.findings, f"Wrote {output / 'report.html'}"]))

@@ -1,0 +1,199 @@
+"""Adaptive multiple importance sampling (Cornuet et al., 2012).
+
+It needs no gradient and no smoothness, gives the evidence, and stays exact when the likelihood is
+a noisy but unbiased estimate. It works on normal scores, in which a parameter's prior is N(0, 1).
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+# From scores, a row for each set of values, to a log likelihood for each.
+LogLikelihood = Callable[[Floats], Floats]
+
+_FREEDOM = 10  # of the Student t proposals, whose tails must outweigh the posterior's
+_DRAWS_PER_PARAMETER = 12  # in a round
+_SUPPORT_PER_PARAMETER = 4  # effective draws that a proposal is shaped from
+_IMPOSSIBLE = -1e100  # stands for a log likelihood that is not finite
+
+
+class Normal(NamedTuple):
+    mean: Floats
+    covariance: Floats
+
+    @classmethod
+    def standard(cls, size: int) -> "Normal":
+        return cls(np.zeros(size), np.eye(size))
+
+    @classmethod
+    def of(cls, scores: Floats, weights: Floats) -> "Normal":
+        """The mean and covariance of draws whose weights sum to 1."""
+        mean = weights @ scores
+        offsets = scores - mean
+        return cls(mean, (offsets.T * weights) @ offsets)
+
+    @property
+    def sd(self) -> Floats:
+        return np.sqrt(self.covariance.diagonal())
+
+
+class Sampler:
+    """Weighted draws from one posterior, to which more can be added.
+
+    Each draw is weighed against the mixture of all proposals so far. `prior` has independent
+    parameters, and `aim_at` replaces it without a new likelihood.
+    """
+
+    def __init__(self, start: Normal, prior: Normal | None = None) -> None:
+        size = len(start.mean)
+        self.shape = start  # of the next proposal
+        self.prior = prior or Normal.standard(size)
+        self.round = _DRAWS_PER_PARAMETER * max(size, 3)
+        self.support = _SUPPORT_PER_PARAMETER * max(size, 3)
+        self.scores, self.log_likelihoods = np.empty((0, size)), np.empty(0)
+        self.weights, self.effective_samples, self.log_evidence = np.empty(0), 0.0, -math.inf
+        self._mixture, self._shaping, self._kept = np.empty(0), np.empty(0), 1.0
+        self._means, self._whitenings = np.empty((0, 1, size)), np.empty((0, size, size))
+        self._heights = np.empty(0)
+
+    @property
+    def draws(self) -> int:
+        return len(self.scores)
+
+    @property
+    def possible(self) -> bool:
+        """Whether any draw has a likelihood above 0."""
+        return self.log_evidence > _IMPOSSIBLE / 2
+
+    @property
+    def log_evidence_error(self) -> float:
+        """The standard error of the mean weight, relative to that mean."""
+        return math.sqrt(max(1 / self.effective_samples - 1 / self.draws, 0))
+
+    def moments(self) -> Normal:
+        return Normal.of(self.scores, self.weights)
+
+    def log_prior(self, scores: Floats) -> Floats:
+        sd = self.prior.sd
+        distances: Floats = np.square((scores - self.prior.mean) / sd).sum(axis=1)
+        return -0.5 * distances - float(np.log(sd * math.sqrt(2 * math.pi)).sum())
+
+    def weights_for(self, log_likelihoods: Floats) -> Floats:
+        """The draws' weights under another likelihood."""
+        return _normalised(log_likelihoods + self.log_prior(self.scores) - np.log(self._mixture))[0]
+
+    def chosen(self, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+        """The places of equally weighted draws, in random order."""
+        points = (np.arange(count) + rng.random()) / count
+        places = np.searchsorted(np.cumsum(self.weights), points).clip(max=self.draws - 1)
+        return rng.permutation(places)
+
+    def resampled(self, count: int, rng: np.random.Generator) -> Floats:
+        return self.scores[self.chosen(count, rng)]
+
+    def run(
+        self, likelihood: LogLikelihood, rng: np.random.Generator, effective: float, most_draws: int
+    ) -> "Sampler":
+        """Draw until there are `effective` samples, or `most_draws` draws in all."""
+        wanted = max(effective, self.support)
+        while self.effective_samples < wanted and self.draws < most_draws:
+            # A proposal that is shaped from many draws hardly improves, so rounds can grow.
+            count = max(self.round, min(self.effective_samples, wanted - self.effective_samples))
+            self.add(likelihood, rng, int(count))
+        return self
+
+    def add(self, likelihood: LogLikelihood, rng: np.random.Generator, count: int) -> None:
+        """One round of draws from `shape`."""
+        mean, covariance = self.shape
+        size = len(mean)
+        root = np.linalg.cholesky(covariance + 1e-12 * np.eye(size))
+        stretch = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
+        fresh = mean + stretch * rng.standard_normal((count, size)) @ root.T
+        found = likelihood(fresh)
+
+        whitening = np.linalg.inv(root).T
+        height = count * _student_peak(size) * whitening.diagonal().prod()
+        distances = np.square((self.scores - mean) @ whitening).sum(axis=1)
+        known = self._mixture + height * self._without_own_pull(distances)
+        self._means = np.concatenate([self._means, mean[None, None]])
+        self._whitenings = np.concatenate([self._whitenings, whitening[None]])
+        self._heights = np.append(self._heights, height)
+        distances = np.square((fresh - self._means) @ self._whitenings).sum(axis=2)
+        self._mixture = np.concatenate([known, self._heights @ _falloff(distances, size)])
+        self.scores = np.concatenate([self.scores, fresh])
+        found = np.where(np.isfinite(found), found, _IMPOSSIBLE)
+        self.log_likelihoods = np.concatenate([self.log_likelihoods, found])
+        self._adapt()
+
+    def aim_at(self, prior: Normal) -> "Sampler":
+        self.prior = prior
+        self._adapt()
+        return self
+
+    def restart_at(self, shape: Normal) -> None:
+        """Draw the next round from another place."""
+        self.shape, self._shaping = shape, np.zeros(self.draws)
+
+    def _adapt(self) -> None:
+        """Weigh the draws, and shape the next proposal after them."""
+        log_weights = self.log_likelihoods + self.log_prior(self.scores) - np.log(self._mixture)
+        self.weights, self.log_evidence = _normalised(log_weights)
+        self.effective_samples = _effective(self.weights)
+        searching = self.effective_samples < self.support
+        self._shaping = _flattened(log_weights, self.support) if searching else self.weights
+        mean, covariance = Normal.of(self.scores, self._shaping)
+        # A few draws give a lopsided covariance, so some of the last one is kept.
+        self._kept = len(mean) / (len(mean) + max(self.effective_samples, self.support))
+        covariance = self._kept * self.shape.covariance + (1 - self._kept) * covariance
+        if searching:  # a search that is moving is stretched along its step, or it would stall
+            step = mean - self.shape.mean
+            covariance += 0.5 * np.outer(step, step)
+        self.shape = Normal(mean, covariance)
+
+    def _without_own_pull(self, distances: Floats) -> Floats:
+        """The new proposal's falloff at each old draw, had that draw not helped to shape it.
+
+        A heavy draw pulls the proposal toward itself, which would lower its own weight, and with
+        it the evidence and the posterior's width.
+        """
+        own, size = self._shaping, len(self.shape.mean)
+        pull = (1 - self._kept) * own
+        shrink = np.maximum(1 - pull * distances / (1 - own), 0.05)
+        distances = distances * (1 - pull) / (np.square(1 - own) * shrink)
+        return _falloff(distances, size) * np.sqrt((1 - pull) ** size / shrink)
+
+
+def _student_peak(size: int) -> float:
+    ratio = math.lgamma((_FREEDOM + size) / 2) - math.lgamma(_FREEDOM / 2)
+    return math.exp(ratio - size / 2 * math.log(_FREEDOM * math.pi))
+
+
+def _falloff(squared_distances: Floats, size: int) -> Floats:
+    return (1 + squared_distances / _FREEDOM) ** (-(_FREEDOM + size) / 2)
+
+
+def _normalised(log_weights: Floats) -> tuple[Floats, float]:
+    """Weights that sum to 1, and the log of their sum before."""
+    top = log_weights.max()
+    weights = np.exp(log_weights - top)
+    total = weights.sum()
+    return weights / total, float(top + math.log(total))
+
+
+def _effective(weights: Floats) -> float:
+    return float(1 / (weights @ weights))
+
+
+def _flattened(log_weights: Floats, support: int) -> Floats:
+    """The weights, raised to the highest power at which `support` draws are effective."""
+    below = log_weights - log_weights.max()
+    ranked = -np.sort(-below)[: 8 * support]
+    # At the last of these powers the best `support` draws are all but equal.
+    powers = np.geomspace(1, 0.02, 16) * min(1, 8 / max(-ranked[support], 1e-9))
+    weights = np.exp(powers[:, None] * ranked)
+    enough = np.square(weights.sum(axis=1)) >= support * np.square(weights).sum(axis=1)
+    return _normalised(powers[enough.argmax() if enough.any() else -1] * below)[0]
