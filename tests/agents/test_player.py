@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from lvoc.errors import InputError
 from lvoc.models.parameters import MODEL_NAMES
 from lvoc.task.design import PAPER
+from lvoc.task.examples import example_design
 from lvoc_app.agents import client, model_agents, play
 from lvoc_app.cli.main import main
 from lvoc_app.database.tables import runs
@@ -45,6 +46,25 @@ def test_an_agent_sees_each_stimulus_and_then_the_points_that_the_server_gives(h
     assert [row.rt_ms for row in rewarded[:3]] == [500, None, 700.25]
     assert played.pressed == presses(database)
     assert (played.ending, played.points) == ("finished", sum(row.points for row in rewarded))
+
+
+@pytest.mark.parametrize("spec", [study_spec(example_design("cued"))])
+def test_an_agent_sees_the_cues_or_is_told_that_it_must(http, database):
+    seen = []
+
+    class Attentive(Wavering):
+        def respond(self, word, ink, cues=None):
+            seen.append(cues)
+            return ink, 500
+
+    class Unaware(Wavering):
+        def respond(self, word, ink):
+            return ink, 500
+
+    play_agents(http, 1, Attentive)
+    assert seen == [{"font": row.cue1, "frame": row.cue2} for row in stored(database) if row.word]
+    with pytest.raises(InputError, match=r"have cues \(font, frame\)"):
+        play_agents(http, 1, Unaware)
 
 
 def test_an_agent_can_fail_training(http):

@@ -66,7 +66,7 @@ class Person:
             return None
         words = {color.word: color.name for color in self.design.colors}
         inks = {color.ink: color.name for color in self.design.colors}
-        return words.get(shown["text"]), inks[shown["color"]]
+        return words.get(shown["text"].replace(" ", "")), inks[shown["color"]]
 
     def answer(self, stimulus, choose=name_the_ink):
         """`choose` gives a colour, or None to let the time run out."""

@@ -149,3 +149,37 @@ def test_a_translated_study_with_other_keys_and_demographics(new_study, page):
     }
     page.reload()
     person.at("finished")
+
+
+def test_jitter_luck_and_positions_are_shown_as_they_are_stored(new_study, page):
+    rows = [
+        {"type": "lucky", "position": "left", "pays": "cn", "trials": 4, "stake": 7, "chance": 0.5},
+        {"type": "sure", "position": "above", "pays": "cn", "trials": 2, "stake": 30},
+    ]
+    design = {"blocks": [{"name": "only", "test": True, "stimuli": rows}], "training_trials": 0}
+    design |= {
+        "blank_ms": 100,
+        "blank_jitter_ms": 900,
+        "phases": PAPER.phases,
+        "transfer_trials": 200,
+    }
+    study = new_study(design=design)
+    page.add_init_script(path=Path(__file__).with_name("display.js"))
+    page.add_init_script("window.hertz = 60")
+    person = Person(page).open(study.link)
+    person.on("consent", "Tab", "Enter")
+    person.on("keys", *person.design.keys)
+    assert "neither of the two tasks earns" in person.at("instructions")
+    person.press("Tab", "Enter")
+    assert "74 points from part 1 on" in person.start("ready").play(6).at("finished")
+
+    trials, drawn = study.trials(), person.drawn()
+    onsets = [place for place, shown in enumerate(drawn) if shown.get("stimulus")]
+    blanks = [drawn[at]["at"] - drawn[at - 1]["at"] for at in onsets]
+    assert blanks == pytest.approx([100 + row.jitter_ms for row in trials], abs=500 / 60 + 2)
+    assert len({row.jitter_ms for row in trials}) > 1
+    places = {"left": [-180, 0], "above": [0, -108]}
+    assert [drawn[at]["offset"] for at in onsets] == [places[row.cue1] for row in trials]
+    assert [(drawn[at + 1]["text"], drawn[at + 1]["offset"]) for at in onsets] == [
+        (f"+{row.stake}" if row.payable else "7", [0, 0]) for row in trials
+    ]

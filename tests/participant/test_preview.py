@@ -1,8 +1,10 @@
+import json
 import re
 
 import pytest
 from markupsafe import Markup
 
+from lvoc.task.examples import example_design
 from lvoc_app.participant.preview import every_screen
 from lvoc_app.studies.texts import Texts
 from tests.serving import study_spec
@@ -41,6 +43,22 @@ def test_the_preview_shows_every_screen_in_order(app, spec):
     assert named_in(html) == NAMES - FRAME - VARIANTS - UNUSED
     order = ["consent", "keys", "instructions", "quiz_tasks", "training", "ready", "age", "debrief"]
     assert sorted(order, key=lambda name: html.index(f"§{name}§")) == order
+
+
+def test_the_preview_is_true_of_the_design(app, spec):
+    spec = spec.changed(design=example_design("cued"), texts={})
+    with app.test_request_context():
+        html = every_screen(spec)
+    looks = {(each["cues"]["frame"], each["cues"]["font"]) for each in pictures_in(html)}
+    assert {("box", "italic"), ("oval", "plain"), ("none", "outline")} <= looks
+    assert ("underline", "plain") not in looks
+    assert "You earned 600 points in the last part" in html.striptags()  # 3 in 4 of 160 × 5
+    assert "1200 points from part 3 on, and 2400 in all" in html.striptags()
+
+
+def pictures_in(html):
+    pictures = map(json.loads, re.findall(r"data-picture='(.*?)'", html))
+    return [each for each in pictures if len(each.get("cues") or ()) == 2]
 
 
 def test_the_preview_leaves_out_what_a_study_does_not_show(app, spec):
