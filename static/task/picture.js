@@ -24,7 +24,7 @@ const SERIF = "Georgia, 'Times New Roman', serif";
 const MONOSPACE = "'Courier New', Courier, monospace";
 // Lengths are in font sizes.
 const FRAME_STROKE = 0.08;
-const OUTLINE_STROKE = 0.04;
+const OUTLINE_STROKE = 0.055;
 /** @type {Record<string, [number, number]>} */
 const OFFSETS = { left: [-2.5, 0], right: [2.5, 0], above: [0, -1.5], below: [0, 1.5] };
 
@@ -80,7 +80,7 @@ export function drawExamples(within) {
     if (!canvas.dataset.picture) continue;
     const style = JSON.parse(canvas.closest("[data-style]")?.getAttribute("data-style") ?? "");
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    draw(context, style, JSON.parse(canvas.dataset.picture), canvas.height / 4 / style.font_px);
+    draw(context, style, JSON.parse(canvas.dataset.picture), canvas.height / 3 / style.font_px);
   }
 }
 
@@ -126,7 +126,8 @@ function placeAndFrame(context, style, cues, size) {
  * @returns {string} the text as that font writes it
  */
 function setFont(context, style, level, size, text, bold) {
-  const weight = level === "italic" ? "italic" : bold ? "bold" : "normal";
+  // Every level is bold, since a colour is harder to name in thin strokes.
+  const weight = `${level === "italic" ? "italic " : ""}${bold ? "bold" : "normal"}`;
   const family = { italic: SERIF, serif: SERIF, spaced: MONOSPACE }[level ?? ""] ?? style.font;
   // A canvas ignores a font that it cannot parse, and would keep the last size.
   context.font = `${weight} ${size}px sans-serif`;

@@ -23,16 +23,22 @@ export function ask(name, draft) {
     if (draft) write(draft, Object.fromEntries(items.map((at) => [at.dataset.item, typedIn(at)])));
     for (const item of items) if (!mistakeIn(item)) markMistake(item, null);
   };
+  // Enter would send the form for good, with every optional question after this one skipped.
+  form.onkeydown = (event) => {
+    const { key, target } = event;
+    if (key !== "Enter" || !(target instanceof HTMLInputElement)) return;
+    const later = items.slice(items.findIndex((item) => item.contains(target)) + 1);
+    if (later.every((item) => typedIn(item) || "needed" in item.dataset)) return;
+    event.preventDefault();
+    focusOn(later[0]);
+  };
   return new Promise((resolve) => {
     // This stays on, since a second click must not load another page.
     form.onsubmit = (event) => {
       event.preventDefault();
       for (const item of items) markMistake(item, mistakeIn(item));
       const wrong = items.find(mistakeIn);
-      if (wrong) {
-        controlsOf(wrong)[0].focus();
-        return wrong.scrollIntoView({ block: "center" });
-      }
+      if (wrong) return focusOn(wrong);
       const answered = items.filter(typedIn);
       resolve(Object.fromEntries(answered.map((item) => [item.dataset.item, answerTo(item)])));
     };
@@ -42,6 +48,13 @@ export function ask(name, draft) {
 /** @param {HTMLElement} item */
 function controlsOf(item) {
   return /** @type {HTMLInputElement[]} */ (findAll("input, textarea", item));
+}
+
+/** @param {HTMLElement} item */
+function focusOn(item) {
+  const controls = controlsOf(item);
+  (controls.find((control) => control.checked) ?? controls[0]).focus();
+  item.scrollIntoView({ block: "center" });
 }
 
 /** @param {HTMLElement} item */

@@ -56,9 +56,9 @@ def frame_seen(page):
     return "box" if np.ptp(columns[rows == rows.min() + 2]) > 0.9 * np.ptp(columns) else "oval"
 
 
-def download(page, link):
+def download(page, table):
     with page.expect_download() as started:
-        page.get_by_role("link", name=link).click()
+        page.evaluate("(table) => location.assign(`download?table=${table}`)", table)
     with started.value.path().open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
@@ -95,7 +95,7 @@ def test_a_cued_study_with_questionnaires_is_exported_as_it_was_played(
         person.press("Tab", *["ArrowDown"] * steps)
     accessible(person.page)
     network.cut()
-    person.press("Enter")
+    person.press("Enter", "Enter", "Enter")  # past the two questions that are left
     person.stranded()
     assert study.code("finished") not in person.page.content()
     later = person.in_new_tab("about:blank")
@@ -107,7 +107,8 @@ def test_a_cued_study_with_questionnaires_is_exported_as_it_was_played(
     page.goto(f"{study.server.url}/admin/studies/cued/exports")
     page.get_by_label("Admin password").fill(PASSWORD)
     page.keyboard.press("Enter")
-    rows = download(page, "Download trials (CSV)")
+    page.get_by_role("link", name="Download trials (CSV)").wait_for()
+    rows = download(page, "trials")
     assert [(row["word"], row["ink"], row["key"]) for row in rows] == person.pressed
     assert [(row["frame"], row["font"]) for row in rows] == seen
     assert [int(row["trial"]) for row in rows] == list(range(1, 37))
@@ -125,7 +126,7 @@ def test_a_cued_study_with_questionnaires_is_exported_as_it_was_played(
         assert (int(row["stake"]), int(row["points"])) == (stake, stake * paid)
     assert f"{sum(int(row['points']) for row in rows)} in all" in later.at("finished")
 
-    (answers,) = download(page, "Download participants (CSV)")
+    (answers,) = download(page, "participants")
     expected = {
         "noticed": "yes",
         "basis": "combination",

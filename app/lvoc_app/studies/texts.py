@@ -34,9 +34,9 @@ You have **{deadline} seconds** to respond. After that, you earn nothing for tha
 
 _DEBRIEF = """\
 This study is about how people learn when mental effort pays. Naming the ink takes more effort \
-than reading the word. Which of the two paid depended on the ink and the word, and in the last \
-parts some combinations paid differently from what the earlier parts suggested. Most people find \
-those hard, and that is what we study.
+than reading the word. Which of the two paid depended on the word and how it looked, and in the \
+last parts some combinations paid differently from what the earlier parts suggested. Most people \
+find those hard, and that is what we study.
 
 Please do not tell others about this, as they may take part too."""
 
@@ -72,7 +72,7 @@ class Texts(Settings):
         "Please answer this question.", "Under a question that was left out."
     )
     number_needed: str = _text(
-        "Please give a number from {least} to {most}, without marks between thousands.",
+        "Please give a number from {least} to {most}.",
         "Under an answer that is no number, or is out of range.",
         "least",
         "most",
@@ -125,7 +125,7 @@ class Texts(Settings):
         "Above the examples in a design with cues, such as fonts or frames.",
     )
     chance: str = _text(
-        "Now and then, neither of the two tasks earns points.",
+        "Sometimes, neither of the two tasks earns points.",
         "In the instructions of a design where the right answer does not always pay.",
     )
     earned_meaning: str = _text(
