@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lvoc.figures.style import BLUE, GREY, INK, PALETTE, VERMILION, new_figure, styled
+from lvoc.models.general.parameters import RULES
 
-MODEL_NAMES = {"lvoc": "LVOC", "rw": "Rescorla-Wagner", "wsls": "Win-Stay Lose-Shift"}
 _STROOP_PANELS = {
     "RT, ": ("Incongruent trials", "RT (ms)"),
     "Errors, ": ("Incongruent trials", "Errors (%)"),
@@ -18,7 +18,7 @@ _STROOP_PANELS = {
 
 
 def run_label(model: str, parameters: str) -> str:
-    return f"{MODEL_NAMES[model]}, {parameters}"
+    return f"{RULES[model]}, {parameters}"
 
 
 @styled()
@@ -93,7 +93,7 @@ def adaptation_figure(values: pd.DataFrame) -> Figure:
 
 def _runs(values: pd.DataFrame) -> dict[str, pd.DataFrame]:
     groups = values.groupby(["model", "parameters"], sort=False)
-    ordered = sorted(groups, key=lambda group: list(MODEL_NAMES).index(group[0][0]))
+    ordered = sorted(groups, key=lambda group: list(RULES).index(group[0][0]))
     return {run_label(*key): rows.set_index("measure") for key, rows in ordered}
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+from lvoc.models.general.paradigm import Features, Paradigm, Parameters, Trial
 from lvoc.paradigms.interference import REWARDED_NAMING_MS, neutral_drift
-from lvoc.paradigms.paradigm import Features, Paradigm, Parameters, Trial
 
 
 class Braem2012(Paradigm):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from lvoc.models.general.paradigm import Features, Trial
 from lvoc.paradigms.interference import READING_MS, UNREWARDED_NAMING_MS, Stroop
-from lvoc.paradigms.paradigm import Features, Trial
 
 WORDS = ("blue", "yellow", "green", "white")
 

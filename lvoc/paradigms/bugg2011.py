@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+from lvoc.models.general.paradigm import Features, Trial
 from lvoc.paradigms.interference import PICTURE_NAMING_MS, READING_MS, Stroop
-from lvoc.paradigms.paradigm import Features, Trial
 
 ANIMALS = ("bird", "cat", "dog", "fish")
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from scipy.optimize import brentq
 
 from lvoc.errors import InputError
-from lvoc.paradigms.paradigm import Paradigm, Parameters, Trial
+from lvoc.models.general.paradigm import Paradigm, Parameters, Trial
 
 # The paper takes drifts from neutral RTs that it does not print, so these are our assumptions.
 READING_MS = 510.0

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+from lvoc.models.general.paradigm import Features, Parameters, Trial
 from lvoc.paradigms.interference import READING_MS, REWARDED_NAMING_MS, Stroop
-from lvoc.paradigms.paradigm import Features, Parameters, Trial
 
 COLORS = ("green", "blue", "red", "yellow")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations, product
 from typing import Any
 
-from lvoc.paradigms.paradigm import Features, Parameters, SequenceParadigm, Trial
+from lvoc.models.general.paradigm import Features, Parameters, SequenceParadigm, Trial
 
 COLORS = ("green", "red", "blue", "yellow")
 CIRCLES = (3, 6, 9, 12)  # places on a clock

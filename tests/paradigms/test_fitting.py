@@ -47,15 +47,15 @@ def test_a_sequence_paradigm_is_fitted_from_its_times():
 @pytest.mark.parametrize(
     ("free", "fixed", "cause"),
     [
-        ({}, {}, "a free parameter"),
-        ({"traget": (0, 1)}, {}, "no parameter 'traget'"),
+        ({}, {}, "no free parameter"),
+        ({"traget": (0, 1)}, {}, "'traget' is no parameter"),
         ({"target": 1}, {}, "lowest, highest"),
         ({"target": (2, 1)}, {}, "lowest first"),
-        ({"threshold": (-1, 1)}, {}, "threshold must be between"),
+        ({"threshold": (-1, 1)}, {}, "threshold must be from"),
         ({"target": (0, 1)}, {"most_particles": 0}, "particles must be a whole number"),
         ({"samples": (1, 4)}, {}, "whole number"),
         ({"target": (0, 1)}, {"target": 1}, "both free and fixed"),
-        ({"target": (0, 1), "rt_sd": (0.1, 1)}, {}, "rt_sd has no effect"),
+        ({"target": (0, 1), "rt_sd": (0.1, 1)}, {}, "'rt_sd' is no parameter"),
     ],
 )
 def test_mistakes_are_named(flanker, free, fixed, cause):

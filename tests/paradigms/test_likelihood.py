@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from lvoc import InputError, ddm
-from lvoc.paradigms import Lin2016, log_likelihood, simulate
+from lvoc.paradigms import Controller, Lin2016, log_likelihood, simulate
 
 
 @pytest.mark.parametrize("model", ["lvoc", "rw", "wsls"])
@@ -44,15 +44,24 @@ def test_it_is_the_density_of_what_is_simulated(flanker, model):
     assert np.mean(ratios) == pytest.approx(1, abs=3 * stats.sem(ratios))
 
 
-@pytest.mark.parametrize("reconfiguration", [0, 1])
-def test_picking_control_given_the_response_is_unbiased_and_quieter(flanker, reconfiguration):
+@pytest.mark.parametrize(
+    ("given", "changes"),
+    [
+        ({"effort_cost": 0.3}, {}),
+        ({"reconfiguration": 1, "learns_cost": 1, "flip": 0.05, "noise": 1.2}, {}),
+        ({}, {"drift": lambda self, trial, control, p: 3 * control**2 - 1 + 2 * trial.congruent}),
+    ],
+)
+def test_picking_control_given_the_response_is_unbiased_and_quieter(flanker, given, changes):
     """One huge step reaches the summit too, but a limited ascent's control is drawn blindly."""
-    given = {"reconfiguration": reconfiguration, "stake": 1}
-    trials = simulate(flanker(), n=1, seed=0, **given).head(30)
+    paradigm = flanker(**changes)
+    trials = simulate(paradigm, n=1, seed=0, stake=1, **given).head(30)
+    trials.loc[7, "rt_ms"] = np.nan
 
     def estimates(**ascent):
-        options = {"particles": 128, **given, **ascent}
-        return np.array([log_likelihood(flanker(), trials, seed=k, **options) for k in range(60)])
+        model = Controller(paradigm)
+        values, (run,) = model.values(400, {"stake": 1, **given, **ascent}), model.runs(trials)
+        return model.scores(values, run, np.random.default_rng(0), 128)[:, 0]
 
     guided, blind = estimates(), estimates(step_limit=1, step_size=1e6)
     assert guided.var() < blind.var()
@@ -81,6 +90,10 @@ def test_a_search_is_most_probable_under_the_model_that_made_it():
         (lambda t: t.drop(columns="rt_ms"), "needs a column rt_ms"),
         (lambda t: t.assign(side="LEFT"), "row 1 is not one of the paradigm's stimuli"),
         (lambda t: t.assign(rt_ms=t["rt_ms"] / 1000), "looks like seconds"),
+        (
+            lambda t: pd.concat([t, t.assign(participant=2), t.assign(participant=3, rt_ms=0.6)]),
+            "looks like seconds for participant 3",
+        ),
         (lambda t: t.assign(rt_ms=0), "row 1 has 0"),
         (lambda t: t.assign(rt_ms="fast"), "must hold numbers"),
         (lambda t: t.assign(correct=2), "must be 1, 0 or empty"),

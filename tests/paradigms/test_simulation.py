@@ -84,7 +84,7 @@ def test_the_papers_experiments_use_the_same_interface(paradigm, length):
         ({}, {"n": 10**9}, "lower n"),
         ({}, {"seed": -1}, "seed"),
         ({}, {"treshold": 2}, "no parameter 'treshold'"),
-        ({}, {"threshold": -1}, "threshold must be between"),
+        ({}, {"threshold": -1}, "threshold must be from"),
         ({}, {"stake": "high"}, "stake must be a number"),
         ({}, {"samples": 1.5}, "whole number"),
         ({"signals": (0, 2)}, {}, "between 0 and 1"),

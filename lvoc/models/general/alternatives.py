@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lvoc.models.general.belief import Floats, weighted_sum
-from lvoc.models.general.settings import step
+from lvoc.models.general.parameters import step
 
 UNCHOSEN = -1.0
 

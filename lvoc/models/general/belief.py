@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from lvoc.models.general.settings import step
+from lvoc.models.general.parameters import step
 
 Floats = NDArray[np.float64]
 

@@ -3,7 +3,7 @@
 import math
 
 from lvoc.models.general.belief import Floats
-from lvoc.models.general.settings import Settings, step
+from lvoc.models.general.parameters import Settings, step
 
 MOST_STEPS = 100_000
 

@@ -15,12 +15,12 @@ from scipy.special import ndtri
 
 from lvoc.compiled import kernel
 from lvoc.ddm.density import log_driftless
+from lvoc.models.fast.lanes import WIDTH, Lanes, aligned, gather, if_less, load, store, total
 from lvoc.models.general.belief import COVARIANCE, MEANS, Floats, draw_scale
 from lvoc.models.general.control import intrinsic_cost, reaches_summit, summit
 from lvoc.models.general.interference import Integers, Interference
+from lvoc.models.general.parameters import Settings, step
 from lvoc.models.general.particles import with_lapses
-from lvoc.models.general.settings import Settings, step
-from lvoc.models.lanes import WIDTH, Lanes, aligned, gather, if_less, load, store, total
 from lvoc.models.resampling import systematic_sources
 
 LARGEST_VARIANCE = 1e4  # of a prior prediction; beyond it, single precision would lose the belief
@@ -85,7 +85,7 @@ def _filter(
             sd *= math.sqrt(load(block, WIDTH * RATE)) * draw_scale(shape, 1.0, s.samples, rng)
             previous = load(block, WIDTH * PREVIOUS)
             control, density = _pick(
-                mean, sd, previous, drifts[stimulus], terms, s, rng, draws, scratch
+                mean - s.effort_cost, sd, previous, drifts[stimulus], terms, s, rng, draws, scratch
             )
             store(weights, WIDTH * place, load(weights, WIDTH * place) * density)
             store(block, WIDTH * PREVIOUS, control)

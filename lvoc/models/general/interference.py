@@ -23,8 +23,8 @@ from lvoc.models.general.belief import (
     weighted_sum,
 )
 from lvoc.models.general.control import ascend, best_signal, intrinsic_cost
+from lvoc.models.general.parameters import LVOC, RW, Settings, step
 from lvoc.models.general.particles import renew, with_lapses, with_slips
-from lvoc.models.general.settings import LVOC, RW, Settings, step
 
 Integers = NDArray[np.int32]
 
@@ -59,7 +59,7 @@ def _choose(
         scaled, previous = task.scaled[stimulus], state[0, PREVIOUS]
         scale = draw_scale(state[0, SHAPE], state[0, RATE], s.samples, rng)
         sd = math.sqrt(variance(state, scaled)) * scale
-        value = weighted_sum(state, MEANS, scaled) + sd * rng.standard_normal()
+        value = weighted_sum(state, MEANS, scaled) - s.effort_cost + sd * rng.standard_normal()
         if task.continuous:
             control = ascend(value, previous, s)
             return control, _drift_at(task, stimulus, control)

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from lvoc.compiled import kernel
 from lvoc.models.general.belief import Floats
-from lvoc.models.general.settings import LAPSE_SECONDS, Settings, step
+from lvoc.models.general.parameters import LAPSE_SECONDS, Settings, step
 from lvoc.models.resampling import systematic_sources
 
 

@@ -11,8 +11,8 @@ from lvoc.compiled import kernel
 from lvoc.models.general import alternatives as simpler
 from lvoc.models.general.belief import MEANS, Floats, draw_weights, regress, weighted_sum
 from lvoc.models.general.interference import Integers
+from lvoc.models.general.parameters import LVOC, RW, Settings, step
 from lvoc.models.general.particles import renew, with_lapses, with_slips
-from lvoc.models.general.settings import LVOC, RW, Settings, step
 
 MOST_SIGNALS = 200  # a trial that takes this many ends as an error
 

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lvoc.models.general.arrays import Arrays
 from lvoc.models.general.belief import Floats
+from lvoc.models.general.controller import Controller
 from lvoc.models.general.interference import Integers
-from lvoc.paradigms.arrays import Arrays
+from lvoc.models.general.paradigm import Parameters, Task
 from lvoc.paradigms.braem2012 import Braem2012, Braem2012Associative
 from lvoc.paradigms.bugg2008 import Bugg2008
 from lvoc.paradigms.bugg2011 import Bugg2011
 from lvoc.paradigms.krebs2010 import Krebs2010
 from lvoc.paradigms.lin2016 import Lin2016, Lin2016Associative
-from lvoc.paradigms.paradigm import Parameters, Task
-from lvoc.paradigms.parameters import resolve
-from lvoc.paradigms.simulation import play
 
 Mask = NDArray[np.bool_]
 Measures = dict[str, Floats]
@@ -53,10 +52,10 @@ class Sample:
     trials: list[int] = field(default_factory=list)
 
     def play(self, paradigm: type[Task], *options: Any, **changes: float) -> Played:
-        arrays = _arrays(paradigm, *options)
-        p = resolve(arrays.paradigm, self.parameters | changes)
+        controller = _controller(self.model, paradigm, *options)
+        arrays, p = controller.arrays, controller.named(self.parameters | changes)
         orders = arrays.stimuli.shuffled(self.n, self.rng)
-        records = np.concatenate(list(play(arrays, self.model, p, orders, self.rng)), axis=1)
+        records = np.concatenate(list(controller.play(p, orders, self.rng)), axis=1)
         record = dict(zip(arrays.recorded, records, strict=True))
         self.trials.append(orders.size)
         rt, error = record["rt_ms"], 1 - record["correct"]
@@ -185,5 +184,5 @@ def _mean(values: Floats, cell: Mask) -> Floats:
 
 
 @cache
-def _arrays(paradigm: type[Task], *options: Any) -> Arrays:
-    return Arrays(paradigm(*options))
+def _controller(rule: str, paradigm: type[Task], *options: Any) -> Controller:
+    return Controller(paradigm(*options), rule)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lvoc.figures.lieder import MODEL_NAMES, run_label
+from lvoc.figures.lieder import run_label
 from lvoc.fitting.simulation_search import Values
+from lvoc.models.general.parameters import RULES
 from lvoc.models.seeds import Seed, seed_sequence, stream
 from lvoc.parallel import map_all
 from lvoc.progress import Progress, silent
@@ -51,11 +52,11 @@ def results(
         runs = [Run("lvoc", "Table 2", {})]
         runs += [Run("lvoc", label, dict(each)) for label, each in experiment.readings.items()]
     else:
-        runs = [Run(model, "as printed", {}) for model in MODEL_NAMES]
+        runs = [Run(model, "as printed", {}) for model in RULES]
     tables = [check(run) for run in runs]
     aims = experiment if "lvoc" in experiment.free else _aimed_at_curve(experiment, tables[0])
     for model in experiment.free:
-        rng, stage = stream(root, "refit", model), f"Refitting {MODEL_NAMES[model]}"
+        rng, stage = stream(root, "refit", model), f"Refitting {RULES[model]}"
         values = refit(aims, model, rng, trials, workers=workers, stage=stage, progress=progress)
         runs.append(Run(model, "refit", values))
         tables.append(check(runs[-1]))

@@ -7,8 +7,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from lvoc.models.general.paradigm import Task
 from lvoc.paradigms import Braem2012, Bugg2008, Bugg2011, Krebs2010, Lin2016
-from lvoc.paradigms.paradigm import Task
 from lvoc.reports.lieder import measures
 
 Bounds = Mapping[str, tuple[float, float]]

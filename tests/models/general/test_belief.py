@@ -1,4 +1,5 @@
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 from hypothesis import given
@@ -6,8 +7,9 @@ from hypothesis import strategies as st
 from numba import njit
 from scipy import stats
 
-from lvoc.models import belief, costs
+from lvoc.models import belief, control
 from lvoc.models.general import interference
+from lvoc.models.general.arrays import Arrays
 from lvoc.models.general.belief import (
     COVARIANCE,
     MEANS,
@@ -18,9 +20,8 @@ from lvoc.models.general.belief import (
     regress,
     variance,
 )
+from lvoc.models.general.controller import Controller
 from lvoc.paradigms import Paradigm
-from lvoc.paradigms.arrays import Arrays
-from lvoc.paradigms.parameters import resolve
 
 
 @njit
@@ -71,8 +72,8 @@ class Maltransfer(Paradigm):
     """The maltransfer model, in which only the weights that multiply control are learned."""
 
     def parameters(self):
-        shape = {"cost_slope": costs.SLOPE, "cost_offset": costs.OFFSET, "reconfiguration": 1}
-        return shape | {"samples": 1, "learns_cost": 1, "time_cost": costs.TIME_COST}
+        shape = {"cost_slope": control.SLOPE, "cost_offset": control.OFFSET, "reconfiguration": 1}
+        return shape | {"samples": 1, "learns_cost": 1, "time_cost": 0.44}
 
     def stimuli(self):
         return [{"ink": i, "word": w, "count": 8} for i, w in product(range(8), repeat=2)]
@@ -97,29 +98,22 @@ class Maltransfer(Paradigm):
         return 5 * (correct == ((trial.ink < 4) != (trial.word < 2)))
 
 
-@njit
-def teach_reduced(beliefs, words, inks, controls, points, rts):
-    belief.forget(beliefs, 0, 0.4, 0.8, 2.0)
-    for t in range(len(words)):
-        belief.predict(beliefs, 0, words[t], inks[t])
-        belief.exert(beliefs, 0, controls[t])
-        belief.update(beliefs, 0, words[t], inks[t], points[t], rts[t])
-    belief.predict(beliefs, 0, 3, 2)
-
-
-def test_the_dense_learner_equals_the_maltransfer_models_reduced_one():
+def test_the_dense_learner_equals_the_maltransfer_models():
     arrays, rng = Arrays(Maltransfer()), np.random.default_rng(0)
-    task, state, settings = arrays.at("lvoc", resolve(arrays.paradigm, {"prior_sd": 0.8}))
+    task, state, settings = arrays.at("lvoc", Controller(arrays.paradigm).named({"prior_sd": 0.8}))
     order, record = arrays.stimuli.shuffled(1, rng), np.empty((4, 1, 512))
     interference.play(task, state[None], order, settings, rng, record)
     rts, correct, controls, _ = record[:, 0]
     assert 0.2 < controls.mean() < 0.9
 
-    reduced, (inks, words) = belief.new_beliefs(1), np.divmod(order[0], 8)
-    points = task.rewards[order[0], correct.astype(int)].astype(int)
-    teach_reduced(reduced, words, inks, controls, points, rts)
-    values = (task.scaled @ state[MEANS]).reshape(8, 8)
-    np.testing.assert_allclose(belief.expected_values(reduced)[0], values, atol=1e-3)
-    np.testing.assert_allclose(reduced.rate[0], state[0, RATE], rtol=1e-4)
-    np.testing.assert_allclose(reduced.variance[0], variance(state, task.scaled[19]), rtol=1e-3)
-    assert belief.shape_after(512) == state[0, SHAPE]
+    other = SimpleNamespace(**{name: np.copy(first)[()] for name, first in belief.STATE.items()})
+    p = SimpleNamespace(prior_mean=0.4, prior_sd=0.8, pair_prior_sd=0.8, global_prior_sd=2.0)
+    shown = [SimpleNamespace(ink=k // 8, word=k % 8, cue1=-1, cue2=-1) for k in range(64)]
+    payoffs = task.rewards[order[0], correct.astype(int)] - 0.44 * rts
+    for k, c, previous, payoff in zip(order[0], controls, [0, *controls], payoffs, strict=False):
+        belief.update(other, p, shown[k], c, payoff - control.effort(c, previous))
+    means, scales, freedoms = np.transpose([belief.predict(other, p, trial) for trial in shown])
+    np.testing.assert_allclose(means, task.scaled @ state[MEANS], atol=1e-3)
+    noise = state[0, RATE] / state[0, SHAPE]
+    np.testing.assert_allclose(scales[19] ** 2, variance(state, task.scaled[19]) * noise, rtol=1e-3)
+    assert freedoms[0] == 2 * state[0, SHAPE]

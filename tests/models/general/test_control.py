@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lvoc.models import costs
+from lvoc.models import control
 from lvoc.models.general.control import ascend, best_signal
-from lvoc.paradigms import Krebs2010
-from lvoc.paradigms.parameters import resolve, settings
+from lvoc.models.general.parameters import settings
+from lvoc.paradigms import Controller, Krebs2010
 
 values, intensities = st.floats(-20, 60), st.floats(0, 1)
 
 
 def settings_with(**given):
-    return settings("lvoc", resolve(Krebs2010(), given))
+    return settings("lvoc", Controller(Krebs2010()).named(given))
 
 
 @given(values, intensities, st.floats(0.2, 6), st.floats(-4, 1), st.booleans())
@@ -32,8 +32,8 @@ def test_the_ascent_ends_at_the_best_control(value, previous, a, b, reconfigurat
 
 @given(st.floats(-0.2, 0.4), intensities)
 def test_it_agrees_with_the_maltransfer_model(value, previous):
-    same = settings_with(cost_slope=costs.SLOPE, cost_offset=costs.OFFSET, reconfiguration=1)
-    assert ascend(value, previous, same) == pytest.approx(costs.best_control(value, previous))
+    same = settings_with(cost_slope=control.SLOPE, cost_offset=control.OFFSET, reconfiguration=1)
+    assert ascend(value, previous, same) == pytest.approx(control.best_control(value, previous))
 
 
 def test_each_step_follows_equation_13_and_a_limit_stops_it_short():

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from lvoc.models.general import sequence
+from lvoc.models.general.arrays import Arrays
 from lvoc.models.general.belief import MEANS
+from lvoc.models.general.controller import Controller
 from lvoc.paradigms import SequenceParadigm, simulate
-from lvoc.paradigms.arrays import Arrays
-from lvoc.paradigms.parameters import resolve
 
 
 class Detour(SequenceParadigm):
@@ -34,7 +34,7 @@ class Detour(SequenceParadigm):
 
 def after_one_trial(paradigm):
     arrays, record = Arrays(paradigm), np.empty((3, 1, 1))
-    task, state, settings = arrays.at("lvoc", resolve(paradigm, {}))
+    task, state, settings = arrays.at("lvoc", Controller(paradigm).named({}))
     order, rng = np.zeros((1, 1), np.int32), np.random.default_rng(0)
     sequence.play(task, state[None], order, settings, rng, record)
     assert record[:, 0, 0] == pytest.approx([0.3 + 2 * 0.1, 1, 2])

@@ -4,8 +4,8 @@ import pytest
 
 import lvoc
 from lvoc.fitting import simulation_search
+from lvoc.models.general.controller import Controller
 from lvoc.paradigms import Krebs2010, simulate
-from lvoc.paradigms.parameters import resolve
 from lvoc.reports.lieder import refit, targets
 from lvoc.reports.lieder.measures import Sample, averaged, expected_outcome
 from lvoc.reports.lieder.targets import EXPERIMENTS
@@ -18,7 +18,9 @@ def measured(name, model, values, n, seed):
 
 def test_expected_outcomes_are_the_means_of_drawn_ones():
     trials = simulate(Krebs2010(), n=100, seed=0, noise=3.0)
-    rt, error = expected_outcome(trials["drift"].to_numpy(), resolve(Krebs2010(), {"noise": 3.0}))
+    rt, error = expected_outcome(
+        trials["drift"].to_numpy(), Controller(Krebs2010()).named({"noise": 3.0})
+    )
     for gap in (trials["rt_ms"] / 1000 - rt, 1 - trials["correct"] - error):
         assert abs(gap.mean()) < 4 * gap.sem()
 

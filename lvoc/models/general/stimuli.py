@@ -7,7 +7,7 @@ import pandas as pd
 
 from lvoc.errors import InputError
 from lvoc.models.general.interference import Integers
-from lvoc.paradigms.paradigm import Task, Trial
+from lvoc.models.general.paradigm import Task, Trial
 
 MOST_STIMULI = 100_000
 MOST_TRIALS = 1_000_000

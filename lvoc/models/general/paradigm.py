@@ -9,6 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
+from lvoc.models.parameter import Parameter
+
 Trial = SimpleNamespace
 Parameters = SimpleNamespace
 # The names of the features that are present, or each feature's value.
@@ -26,7 +28,7 @@ class Task(ABC):
         they have one, and phases run in the order in which they first appear.
         """
 
-    def parameters(self) -> Mapping[str, float]:
+    def parameters(self) -> Mapping[str, float | Parameter]:
         """The paradigm's own parameters with their defaults, and new defaults for the model's."""
         return {}
 

@@ -10,11 +10,10 @@ from lvoc.models.general import interference, sequence
 from lvoc.models.general.alternatives import first_state
 from lvoc.models.general.belief import Floats, prior_state
 from lvoc.models.general.interference import Interference
+from lvoc.models.general.paradigm import Features, Paradigm, Parameters, SequenceParadigm, Task
+from lvoc.models.general.parameters import RW, Settings, settings
 from lvoc.models.general.sequence import Sequences
-from lvoc.models.general.settings import RW, Settings
-from lvoc.paradigms.paradigm import Features, Paradigm, Parameters, SequenceParadigm, Task
-from lvoc.paradigms.parameters import settings
-from lvoc.paradigms.stimuli import Stimuli
+from lvoc.models.general.stimuli import Stimuli
 
 # A drift is interpolated along the grid, unless it lies on a line at the probes.
 GRID, PROBES = np.linspace(0.0, 1.0, 33), (0.0, 0.23, 0.71, 1.0)
