@@ -13,13 +13,13 @@ DEFAULT_SEED = 0
 class Reproduction(NamedTuple):
     title: str
     summary: str
-    module: str  # in lvoc.reports; it has a function that bears the reproduction's name
+    package: str  # in lvoc.reports; its module `report` has `write_report`
 
 
 REPRODUCTIONS = {
     "bustamante2021": Reproduction(
         "Maltransfer in the Stroop task (Bustamante et al., 2021)",
-        "LVOC and its rivals, calibrated to the human results in print.",
+        "Three models, each tuned to give the human results that the paper prints.",
         "bustamante",
     ),
     "lin2016": Reproduction(
@@ -56,11 +56,14 @@ def reproduce(
     *,
     seed: int | None = None,
     workers: int | None = None,
+    recalibrate: bool = False,
     progress: Progress = silent,
 ) -> Path:
     """Write a reproduction's CSV tables, SVG figures and report.html, whose path this returns.
 
-    Without a seed it uses `DEFAULT_SEED`, so that everyone gets the same figures.
+    Without a seed it uses `DEFAULT_SEED`, so that everyone gets the same figures. `recalibrate`
+    repeats the searches whose results bustamante2021 otherwise takes as stored; the others always
+    search.
     """
     if name not in REPRODUCTIONS:
         known = ", ".join(REPRODUCTIONS)
@@ -68,6 +71,8 @@ def reproduce(
     output = Path(output)
     output.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made fails before the work
     progress("Loading the models", 0, 1)
-    write = getattr(import_module(f"lvoc.reports.{REPRODUCTIONS[name].module}"), name)
-    write(output, seed=DEFAULT_SEED if seed is None else seed, workers=workers, progress=progress)
+    report = import_module(f"lvoc.reports.{REPRODUCTIONS[name].package}.report")
+    seed = DEFAULT_SEED if seed is None else seed
+    options = {"recalibrate": True} if recalibrate and name == "bustamante2021" else {}
+    report.write_report(name, output, seed=seed, workers=workers, progress=progress, **options)
     return output / "report.html"

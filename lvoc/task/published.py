@@ -1,5 +1,6 @@
 """The human results in print: Bustamante et al. (2021), 30 people. The raw data are not public."""
 
+import math
 from typing import NamedTuple
 
 CITATION = (
@@ -46,7 +47,32 @@ DRIFT_CHANGES = {
     ("cn_control", 0, 20): (-0.67, -0.01),
 }
 THRESHOLD_CHANGES = {(0, 20): (-0.20, 0.25), (20, 50): (-0.49, -0.04)}
+CHANGES = DRIFT_CHANGES | {("threshold", *pair): ends for pair, ends in THRESHOLD_CHANGES.items()}
 
 # The group fits' BICs, on drift rates and on responses.
 DRIFT_BICS = {"lvoc": 4.5, "lvoc-global": 11.43, "wsls": 707.8}
 RESPONSE_BICS = {"lvoc": 1064.2, "sr": 3309.2}
+
+Z_95 = 1.96
+
+
+class Result(NamedTuple):
+    """A printed result. A model meets it if it is within `Z_95` standard errors."""
+
+    value: float
+    se: float
+    sampling_se: float  # without the error of rounding
+
+
+def _regression(beta: float, se: float | None, statistic: float | None) -> Result:
+    """β/z is sharper than the printed SE, and β itself was rounded."""
+    last_digit = 10.0 ** -len(str(beta).partition(".")[2])
+    sampling = abs(beta / statistic) if statistic else se or 0.0
+    return Result(beta, math.hypot(sampling, last_digit / math.sqrt(12)), sampling)
+
+
+# The ten regressions, and then the ten rows of Table 4, named like both_0_to_20.
+RESULTS = {name: _regression(*printed) for name, printed in REGRESSIONS.items()} | {
+    f"{kind}_{lower}_to_{higher}": Result((low + high) / 2, *[(high - low) / (2 * Z_95)] * 2)
+    for (kind, lower, higher), (low, high) in CHANGES.items()
+}

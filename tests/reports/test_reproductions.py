@@ -26,11 +26,11 @@ def test_an_unknown_name_is_refused(tmp_path):
 
 def test_all_gives_each_reproduction_its_folder_and_the_options(tmp_path, monkeypatch):
     calls = []
-    for name, each in REPRODUCTIONS.items():
+    for each in REPRODUCTIONS.values():
         monkeypatch.setattr(
-            import_module(f"lvoc.reports.{each.module}"),
-            name,
-            lambda output, seed, workers, progress: calls.append((output, seed, workers)),
+            import_module(f"lvoc.reports.{each.package}.report"),
+            "write_report",
+            lambda name, output, seed, workers, progress: calls.append((output, seed, workers)),
         )
     result = CliRunner().invoke(main, ["reproduce", "all", "--workers", "1", "-o", str(tmp_path)])
     assert result.exit_code == 0, result.exception

@@ -16,7 +16,14 @@ _NAMES = "\n".join(f"{name:16}{each.title}" for name, each in REPRODUCTIONS.item
 @output_folder_option
 @seed_option
 @workers_option
-def command(name: str, output: Path, seed: int | None, workers: int | None) -> None:
+@click.option(
+    "--recalibrate",
+    is_flag=True,
+    help="For bustamante2021, search for the models' values again, which takes many minutes.",
+)
+def command(
+    name: str, output: Path, seed: int | None, workers: int | None, recalibrate: bool
+) -> None:
     """Reproduce the modelling of the 2021 and 2018 papers.
 
     Writes CSV tables, SVG figures and a report.html that says what reproduces and what does not.
@@ -26,5 +33,7 @@ def command(name: str, output: Path, seed: int | None, workers: int | None) -> N
     folders = {each: output / each for each in REPRODUCTIONS} if name == "all" else {name: output}
     for each, folder in folders.items():
         with progress_display(each) as progress:
-            report = reproduce(each, folder, seed=seed, workers=workers, progress=progress)
+            report = reproduce(
+                each, folder, seed=seed, workers=workers, recalibrate=recalibrate, progress=progress
+            )
         click.echo(f"{REPRODUCTIONS[each].title}: {report}")

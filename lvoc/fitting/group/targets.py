@@ -1,80 +1,102 @@
-"""What a group fit is scored on: the groups' drifts, or their responses."""
+"""What a group fit aims at, and how the same is measured in simulated agents."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import xlogy
+from numpy.typing import NDArray
 
 from lvoc.errors import InputError
-from lvoc.fitting.group.cells import Cells, Floats
+from lvoc.fitting.group.diffusion import TYPES, Floats, approximate_means
+from lvoc.fitting.group.transfer import Transfer
 from lvoc.task.design import Design
-from lvoc.task.outcomes import ANALYSED_TYPES, transfer_outcomes
-from lvoc.task.schedule import transfer_counts
+from lvoc.task.outcomes import ANALYSED_TYPES
 
-# Where all agents behave alike, the paper's likelihood would have no upper bound.
-SMALLEST_SD = 0.01
-TYPICAL_SD = 0.1
 FASTEST_DRIFT = 100
+# Standard errors that are typical of ten people a group. The first, rough search uses them.
+DRIFT_SE, THRESHOLD_SE, START_SE, NONDECISION_SE = 0.15, 0.05, 0.01, 0.015
+VARIANCE_SE, RATE_SE = 0.3, 0.04
 
 
-class DriftTarget(NamedTuple):
-    """Each cell's mean drift is normal, with the agents' mean and their variance over n."""
+class Population(NamedTuple):
+    """What the diffusion model says of the participants, beside their drifts. Any may be left out.
 
-    drifts: Floats  # [group, trial type]; NaN where there is none to fit
-    sizes: Floats  # [group, 1]
+    The agents' threshold, drift noise (HDDM's sv) and non-decision time are fitted so that the
+    diffusion model says the same of them. The SDs between people and `lapse` are used as given.
+    """
 
-    @property
-    def observations(self) -> int:
-        return int(np.isfinite(self.drifts).sum())
-
-    def misfit(self, cells: Cells) -> float:
-        """The nats below the highest log likelihood there can be."""
-        highest = -self.observations * np.log(SMALLEST_SD * np.sqrt(2 * np.pi))
-        return max(float(highest) - self.log_likelihood(cells), 0.0)
-
-    def rough_misfit(self, cells: Cells) -> float:
-        """Least squares. The likelihood itself has false optima where agents vary widely."""
-        return float(np.nansum(((self.drifts - np.nan_to_num(cells.drift)) / TYPICAL_SD) ** 2) / 2)
-
-    def log_likelihood(self, cells: Cells) -> float:
-        # The second term is the simulated mean's own error, which matters beside a large study.
-        variance = cells.drift_variance * (1 / self.sizes + 1 / len(cells.drifts))
-        # Agents that miss every deadline predict no drift, and count as sure that there is none.
-        variance = np.fmax(variance, SMALLEST_SD**2)
-        squares = (self.drifts - np.nan_to_num(cells.drift)) ** 2 / variance
-        return float(-np.nansum(squares + np.log(2 * np.pi * variance)) / 2)
+    threshold: float | None = None
+    threshold_sd: float = 0.0
+    drift_noise: float | None = None
+    drift_noise_sd: float = 0.0
+    nondecision: float | None = None
+    lapse: float = 0.01
+    start: float | None = None  # HDDM's z
 
 
-class ResponseTarget(NamedTuple):
-    """Each response is goal-inconsistent with the agents' rate for its group and trial type."""
+class Target(NamedTuple):
+    """Numbers that were observed, each a weighted sum of what `measure` finds."""
 
-    responses: Floats  # [group, trial type]
-    errors: Floats
+    of_drifts: bool  # or else of error rates
+    observed: Floats
+    typical_errors: Floats
+    weights: Floats
 
-    @property
-    def observations(self) -> int:
-        return int(self.responses.sum())
+    def measure(self, agents: Transfer) -> tuple[Floats, Floats]:
+        """The agents' own such numbers, and each agent's influence on them."""
+        values, influence = approximate_means(agents) if self.of_drifts else mean_errors(agents)
+        return self.weights @ np.nan_to_num(values), influence @ self.weights.T
 
-    def misfit(self, cells: Cells) -> float:
-        highest = self._at(self.errors / np.maximum(self.responses, 1))
-        return max(highest - self.log_likelihood(cells), 0.0)
 
-    def rough_misfit(self, cells: Cells) -> float:
-        return self.misfit(cells)
+def drift_target(grid: pd.DataFrame, population: Population) -> Target:
+    cells = np.eye(len(grid) * (TYPES + 1) + 3)
+    by_group, known = cells[:-3].reshape(len(grid), TYPES + 1, -1), grid.notna().to_numpy()
+    variance = population.drift_noise and population.drift_noise**2
+    rows = [
+        *((drift, DRIFT_SE, cell) for drift, cell in _given(grid, by_group[:, :TYPES])),
+        (population.threshold, THRESHOLD_SE, by_group[known.any(1), TYPES].mean(0)),
+        (population.start, START_SE, cells[-3]),
+        (population.nondecision, NONDECISION_SE, cells[-2]),
+        (variance, VARIANCE_SE, cells[-1]),
+    ]
+    return Target(True, *map(np.array, zip(*(r for r in rows if r[0] is not None), strict=True)))
 
-    def log_likelihood(self, cells: Cells) -> float:
-        # Half a response of each kind keeps a rate that was never simulated from being impossible.
-        return self._at((cells.errors.sum(0) + 0.5) / (cells.responses.sum(0) + 1))
 
-    def _at(self, rate: Floats) -> float:
-        return float(
-            np.sum(xlogy(self.errors, rate) + xlogy(self.responses - self.errors, 1 - rate))
-        )
+def response_target(grid: pd.DataFrame, rates: pd.DataFrame) -> Target:
+    """The participants' mean error rates, in the cells that have a drift."""
+    means = rates.pivot_table("error_rate", "group", "trial_type", observed=True)
+    means = means.reindex(index=grid.index, columns=grid.columns).where(grid.notna())
+    cells = np.eye(grid.size).reshape(*grid.shape, -1)
+    if not (rows := [(rate, RATE_SE, cell) for rate, cell in _given(means, cells)]):
+        raise InputError("the trials have no responses in the cells that have a drift")
+    return Target(False, *map(np.array, zip(*rows, strict=True)))
+
+
+def mean_errors(agents: Transfer) -> tuple[Floats, Floats]:
+    """The mean error rate of each group and trial type, and each agent's influence on it."""
+    errors, responses = agents.counts()
+    member = (agents.group[:, None] == np.arange(agents.group.max() + 1))[:, :, None]
+    counted = member & (responses > 0)[:, None]
+    rates, shares = (errors / np.maximum(responses, 1))[:, None], counted / counted.sum(0).clip(1)
+    means = (shares * rates).sum(0)
+    influence = (shares * (rates - means)).reshape(len(errors), -1)
+    return np.where(counted.any(0), means, np.nan).ravel(), influence
+
+
+def group_sizes(grid: pd.DataFrame, rates: pd.DataFrame) -> Floats:
+    sizes = rates.groupby("group")["participant"].nunique().reindex(grid.index)
+    if (absent := sizes.isna() & grid.notna().any(axis=1)).any():
+        raise InputError(f"the trials have no responses from the {absent.idxmax()}% group")
+    return sizes.fillna(sizes.mean()).to_numpy(float)
+
+
+def _given(grid: pd.DataFrame, cells: Floats) -> list[tuple[float, Floats]]:
+    known: NDArray[np.bool_] = grid.notna().to_numpy()
+    return list(zip(grid.to_numpy(float)[known], cells[known], strict=True))
 
 
 def drift_grid(drifts: pd.DataFrame, design: Design) -> pd.DataFrame:
-    """Checked drifts, with a row for each group that has any and a column for each trial type."""
+    """Checked drifts, with a row for each group and a column for each trial type."""
     columns = ["group", "trial_type", "drift"]
     if missing := [name for name in columns if name not in drifts]:
         raise InputError(f"the table of drifts has no column {missing[0]!r}")
@@ -84,7 +106,7 @@ def drift_grid(drifts: pd.DataFrame, design: Design) -> pd.DataFrame:
             raise InputError(f"the design has no group {group!r}; it has {design.groups}")
         if kind not in ANALYSED_TYPES:
             raise InputError(f"there is no trial type {kind!r}; use {', '.join(ANALYSED_TYPES)}")
-        counts = transfer_counts(design, int(group))
+        counts = design.type_counts(int(group))
         if not any(counts[name] for name in counts if name.startswith(kind)):
             raise InputError(f"the {group}% group has no {kind} trials, so it has no such drift")
         if not abs(pd.to_numeric(drift, errors="coerce")) <= FASTEST_DRIFT:
@@ -95,21 +117,4 @@ def drift_grid(drifts: pd.DataFrame, design: Design) -> pd.DataFrame:
     if not given:
         raise InputError("there are no drifts to fit")
     grid = pd.DataFrame.from_dict(given, orient="index")
-    return grid.reindex(index=sorted(given), columns=ANALYSED_TYPES)
-
-
-def observed_responses(trials: pd.DataFrame, grid: pd.DataFrame) -> tuple[ResponseTarget, Floats]:
-    """The responses in the cells that have a drift, and the participants in each group."""
-    outcomes = transfer_outcomes(trials).dropna(subset="error")
-    sizes = outcomes.groupby("group")["participant"].nunique().reindex(grid.index)
-    if sizes.isna().any():
-        raise InputError(f"the trials have no responses from the {sizes.isna().idxmax()}% group")
-    errors = outcomes.groupby(["group", "trial_type"], observed=True)["error"]
-    counts = (
-        table.unstack().reindex(index=grid.index, columns=grid.columns).where(grid.notna())
-        for table in (errors.size(), errors.sum())
-    )
-    target = ResponseTarget(*(table.fillna(0).to_numpy(float) for table in counts))
-    if not target.observations:
-        raise InputError("the trials have no responses in the cells that have a drift")
-    return target, sizes.to_numpy(float)
+    return grid.reindex(index=design.groups, columns=ANALYSED_TYPES)

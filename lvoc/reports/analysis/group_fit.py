@@ -10,7 +10,7 @@ from lvoc.progress import Progress
 from lvoc.reports.analysis.diffusion import Diffusion
 from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.analysis.settings import SKIPPED, Settings
-from lvoc.reports.html import Page, cell_text
+from lvoc.reports.html import Page
 from lvoc.task import published
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def fit(
         threshold_sd=means["a_std"],
         drift_noise=means["sv"],
         nondecision=means["t"],
+        start=means["z"],
     )
     try:
         return fit_group(
@@ -61,19 +62,12 @@ def write(page: Page, fitted: "GroupFit | str") -> None:
     if isinstance(fitted, str):
         page.text(f"There is no group fit, and so no Figure 7. {fitted}")
         return
-    from lvoc.fitting.group.search import FREE
 
     page.text(
-        "As in the paper, each model's parameters are those under which simulated experiments "
-        "best match the groups' drifts, with thresholds, drift variability and non-decision time "
-        "taken from the diffusion model. The stimulus-response model (sr) has no drift, so it is "
-        "compared with LVOC on the responses."
-    )
-    page.text(
-        "The diffusion model fits one drift to a cell in which an LVOC agent switches between two, "
-        "and that drift is not the mean of the two. Use these parameters to compare with the "
-        "paper, and the participants' own fits to estimate them.",
-        lead="These parameters are biased.",
+        "As in the paper, each model's parameters are those at which simulated experiments best "
+        "match the groups' drifts. The simulated people's drifts, thresholds and non-decision time "
+        "are measured by the same diffusion model as the participants' were. The stimulus-response "
+        "model (sr) has no drift, so it is compared with LVOC on the error rates."
     )
     table = fitted.comparison
     for target, fits in table.groupby("fitted_to"):
@@ -87,17 +81,15 @@ def write(page: Page, fitted: "GroupFit | str") -> None:
             "± noise": table["bic_se"],
             "Published BIC": pd.Series(printed, dtype=float),
             "Converged": table["converged"],
-            "Parameters": [
-                ", ".join(f"{name} {cell_text(row[name])}" for name in FREE[row["model"]])
-                for _, row in table.iterrows()
-            ],
+            "Parameters": [_parameters(row) for _, row in table.iterrows()],
         }
     )
     page.table(
         "group_fit",
         table.assign(published_bic=printed),
-        "Lower BIC is better. Compare BICs only within one kind of target and one data set; the "
-        "published ones show the paper's ranking. Noise is the SE from simulation.",
+        "The BIC scores a fit, with a penalty for each parameter; lower is better. Compare BICs "
+        "only within one kind of target; the published ones show the paper's "
+        "ranking. Noise is the standard error from simulation. Brackets hold 90% intervals.",
         shown=shown,
         formats=dict.fromkeys(["BIC", "± noise", "Published BIC"], ",.1f"),
     )
@@ -106,9 +98,18 @@ def write(page: Page, fitted: "GroupFit | str") -> None:
     page.figure(
         "figure7",
         model_drift_figure(fitted.predicted("lvoc-global")),
-        "Figure 7. Drifts of the fitted LVOC variant whose global weight has its own prior. Bars "
-        "are ± the SD between simulated experiments. The paper reports that this variant makes "
-        "WR CONTROL drift fall with EITHER frequency; compare Figure 6.",
+        "Figure 7. The drifts of the fitted global variant, which learns the general value of "
+        "control at a rate of its own. Each bar is the standard deviation between simulated "
+        "experiments. The paper reports that WR CONTROL falls from left to right.",
+    )
+
+
+def _parameters(row: pd.Series) -> str:
+    names = [name for name in row.dropna().index if f"{name}_low" in row]
+    return "; ".join(
+        f"{name} {row[name]:z.2f}"
+        + f" [{row[f'{name}_low']:z.2f}, {row[f'{name}_high']:z.2f}]" * pd.notna(row[f"{name}_low"])
+        for name in names
     )
 
 

@@ -1,101 +1,68 @@
-"""Say what reproduces and what does not, from the table of human and simulated values."""
+"""Say what reproduces and what does not, from a table of results with a column for each model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
-from lvoc.reports.analysis.wording import listed, number
-from lvoc.reports.bustamante.models import inside, key
-from lvoc.reports.bustamante.target import REQUIRED, Z_95
-from lvoc.reports.html import cell_text
-from lvoc.task.published import DRIFT_CHANGES
+from lvoc.reports.analysis.wording import listed
+from lvoc.reports.bustamante.candidates import CANDIDATES, FOLDS, MAIN
+from lvoc.reports.bustamante.measurement import human_results
+from lvoc.task.published import RESULTS, Z_95
 
-NAMES = {
-    "published": "LVOC with the paper's values",
-    "calibration": "calibrated LVOC",
-    "global_published": "the global variant with the paper's values",
-    "global": "the calibrated global variant",
-    "wsls": "win-stay, lose-shift",
-    "sr": "stimulus-response learning",
-}
-REQUIRED_ROWS = [key(*change) for change in REQUIRED]
-WR_CONTROL_ROWS = [key(*change) for change in DRIFT_CHANGES if change not in REQUIRED]
+MOST = 17  # of the twenty results, which a model must meet to be said to reproduce them
+CLEAR_LEAD = 10  # in misfit
 
 
-def claims(table: pd.DataFrame) -> Iterator[tuple[bool, str]]:
-    """Whether each of the paper's modelling claims holds, with the evidence."""
-    for column in ("calibration", "published"):
-        rows = table.loc[[*REQUIRED_ROWS, "both_drift_50"]]
-        landed = inside(rows, column)
-        yield (
-            landed.all(),
-            f"Drifts other than WR CONTROL's, by {NAMES[column]}: {landed[REQUIRED_ROWS].sum()} of "
-            f"Table 4's {len(REQUIRED_ROWS)} intervals are met, and BOTH drift in the 50% group is "
-            f"{number(rows.loc['both_drift_50', column])} where people's neared zero.",
-        )
-    yield from _regressions(table)
-    for column in ("calibration", "global_published", "global"):
-        changes = table.loc[WR_CONTROL_ROWS]
-        yield (
-            inside(changes, column).all(),
-            f"WR CONTROL drift falling with EITHER frequency, by {NAMES[column]}: it changes by "
-            f"{_signed(changes[column])}, and people's by {_signed(changes['human'])}.",
-        )
-    for rival, measure, what in (
-        ("wsls", "drift_change", "drift changes"),
-        ("sr", "regression", "regressions"),
-    ):
-        yield _contest(table[table["measure"] == measure], what, rival)
-    thresholds = table[table["measure"] == "threshold_change"]
-    for row in thresholds[~inside(thresholds, "calibration")].itertuples():
-        change = cell_text(row.human, "+.2f")
-        yield False, f"{row.label}: people's changes by {change}, and the models' is fixed."
+def distances(results: pd.DataFrame) -> pd.DataFrame:
+    """Each result's distance from the people's, in their standard errors."""
+    printed = pd.DataFrame(RESULTS.values(), list(RESULTS))
+    return results.loc[printed.index].sub(printed["value"], axis=0).div(printed["se"], axis=0)
 
 
-def two_kinds_of_drift(estimated: pd.DataFrame, expected: pd.DataFrame) -> str:
-    """How far the diffusion model's drifts are from the mean drifts of the agents it was given."""
-    cells = estimated.merge(expected, on=["group", "trial_type"], suffixes=("", "_expected"))
-    gaps = cells["drift"] - cells["drift_expected"]
-    return (
-        "The paper equates a diffusion model's one drift per cell with LVOC's mean drift, which "
-        "mixes fast word reading with slow colour naming. For these agents, the first minus the "
-        f"second runs from {_signed([gaps.min()])} to {_signed([gaps.max()])} over the cells: "
-        "compare the rows of Figure 6. The tables above use the mean drift, as the paper does."
-    )
+def scores(results: pd.DataFrame) -> pd.DataFrame:
+    """A row for each column: how many results it `met`, and its `misfit`."""
+    away = distances(results)
+    return pd.DataFrame({"met": (away.abs() <= Z_95).sum(), "misfit": (away**2).sum(skipna=False)})
 
 
-def _regressions(table: pd.DataFrame) -> Iterator[tuple[bool, str]]:
-    rows = table[table["measure"] == "regression"].dropna(subset="calibration")
-    met, ratio = inside(rows, "calibration"), rows["calibration"] / rows["human"]
-    for holds, chosen, verdict in (
-        (True, met, "are inside the human 95% interval"),
-        (False, ~met & ratio.between(0, 1), "have people's sign, but are too small"),
-        (False, ~met & (ratio > 1), "have people's sign, but are too large"),
-        (False, ~met & (ratio < 0), "have the wrong sign"),
-    ):
-        if chosen.any():
-            each = "; ".join(
-                f"{row.label} ({number(row.calibration)} against {cell_text(row.human, 'g')})"
-                for row in rows[chosen].itertuples()
+def predictions(results: pd.DataFrame) -> pd.DataFrame:
+    """Each main model's results, each from the calibration that was not shown it."""
+    return pd.DataFrame(
+        {
+            name: pd.concat(
+                results.loc[list(own), f"{name} without {fold}"] for fold, own in FOLDS.items()
             )
-            yield holds, f"Regressions of calibrated LVOC that {verdict}: {each}."
-
-
-def _contest(rows: pd.DataFrame, what: str, rival: str) -> tuple[bool, str]:
-    rows, columns = rows.dropna(subset=["calibration", rival]), ["calibration", rival]
-    errors = (rows["human_high"] - rows["human_low"]) / (2 * Z_95)
-    distances = rows[columns].sub(rows["human"], axis=0).div(errors, axis=0).abs()
-    ours, theirs = (distances**2).mean() ** 0.5
-    met, rival_met = (inside(rows, column).sum() for column in columns)
-    text = (
-        f"LVOC fitting better than {NAMES[rival]}: of the {len(rows)} {what}, calibrated LVOC "
-        f"meets {met} and its rival {rival_met}, and their root mean square distances from people "
-        f"are {ours:.1f} and {theirs:.1f} standard errors."
+            for name in MAIN
+        }
     )
-    if len(nearer := rows["label"][distances[rival] < distances["calibration"]]):
-        text += f" The rival is nearer on: {'; '.join(nearer)}."
-    return ours < theirs and met > rival_met and len(nearer) < len(rows) / 2, text
 
 
-def _signed(values: Iterable[float]) -> str:
-    return listed(cell_text(value, "+.2f") for value in values)
+def claims(results: pd.DataFrame) -> Iterator[tuple[bool, str]]:
+    """Whether each claim holds, with the evidence."""
+    missed, score = ~(distances(results).abs() <= Z_95), scores(results)
+    labels, count = human_results()["label"], len(RESULTS)
+    for name in (*MAIN, "published"):
+        met = score.loc[name, "met"]
+        text = f"{CANDIDATES[name].title} meets {met} of the people's {count} results."
+        if met < count:
+            text += f" It misses: {'; '.join(labels[missed[name]])}."
+        yield met >= MOST, text
+    for name in ("global_published", "global"):
+        changes = results.loc[["wr_control_0_to_20", "wr_control_20_to_50"], name]
+        yield (
+            not missed.loc[changes.index, name].any(),
+            "The paper reports that its global variant makes WR CONTROL drift fall from group to "
+            f"group, as people's did, by about 0.38 at each step. With {_source(name)} it changes "
+            f"by {listed(f'{change:+.2f}'.replace('-', '−') for change in changes)}.",
+        )
+    for rival in ("wsls", "sr"):
+        ours, theirs = score.loc[["lvoc", rival], "misfit"]
+        yield (
+            ours + CLEAR_LEAD < theirs,
+            f"The paper reports that LVOC fits better than the {CANDIDATES[rival].title.lower()} "
+            f"model. Calibrated, their misfits are {ours:.0f} and {theirs:.0f}; lower is better.",
+        )
+
+
+def _source(name: str) -> str:
+    return "calibrated values" if CANDIDATES[name].free else "the paper's values"

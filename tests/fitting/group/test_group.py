@@ -4,48 +4,91 @@ import pytest
 
 import lvoc
 from lvoc.errors import InputError
-from lvoc.fitting.group import Population, fit_group, search
-from lvoc.fitting.group.cells import Simulator
+from lvoc.fitting import simulation_search
+from lvoc.fitting.group import Population, fit, fit_group
+from lvoc.fitting.group.diffusion import approximate_means
+from lvoc.fitting.group.transfer import Transfer
+from lvoc.models.simulation import simulate_records
 from lvoc.task.design import PAPER
+from lvoc.task.outcomes import ANALYSED_TYPES, transfer_outcomes
 
 SHORT = PAPER.changed(mapping_trials=32, transfer_trials=40, groups=(10, 40))
-TRUE = {"prior_mean": 0.3, "prior_sd": 1.5, "drift_controlled": 1.8, "drift_automatic": 2.2}
 
 
-def drifts_of(model, values, design, experiments=20):
-    simulator = Simulator(model, Population(), design, np.random.default_rng(0), 1)
-    return simulator.run(values, experiments).table()[["group", "trial_type", "drift"]]
+def hierarchical(trials):
+    outcomes = transfer_outcomes(trials).query("choice != 'other'")
+    data = outcomes[["group", "trial_type"]].assign(
+        subj_idx=outcomes["participant"],
+        rt=outcomes["rt_ms"] / 1000,
+        response=1 - outcomes["error"],
+    )
+    varying = {"v": ["group", "trial_type"], "a": "group"}
+    return lvoc.stats.hierarchical_ddm(
+        data, varying, ("z", "sv"), seed=0, deadline=3, max_draws=128
+    ).summary
+
+
+@pytest.fixture(scope="module")
+def people():
+    """The diffusion model's summary of the default agents, 2% of whose trials time out."""
+    return hierarchical(lvoc.simulate("lvoc", 30, seed=0))
 
 
 @pytest.fixture
 def brief_searches(monkeypatch):
-    monkeypatch.setattr(search, "ROUGH_EVALUATIONS", 15)
-    monkeypatch.setattr(search, "FINE_ROUNDS", 1)
+    monkeypatch.setattr(simulation_search, "EXPLORING", ((12, 0.2), (6, 0.2)))
+    monkeypatch.setattr(fit, "REFINING_ROUNDS", 2)
 
 
-def test_recovers_the_parameters_behind_the_drifts_and_rejects_wsls():
-    drifts = drifts_of("lvoc", TRUE, PAPER)
-    fitted = fit_group(drifts, models=["lvoc", "wsls"], experiments=20, seed=0, workers=1)
-    ours, rival = (row for _, row in fitted.comparison.iterrows())
-    assert ours["converged"]
-    for name in ("prior_sd", "drift_controlled", "drift_automatic"):
-        assert ours[name] == pytest.approx(TRUE[name], rel=0.15)
-    assert "fits about as well: prior_mean." in ours["note"]
-    assert ours["bic"] == pytest.approx(4 * np.log(13) - 2 * ours["log_likelihood"])
-    assert rival["bic"] > ours["bic"] + 100
-    assert fitted.predicted()["drift"].to_numpy() == pytest.approx(drifts["drift"], abs=0.15)
+def drifts_in(summary):
+    cells = summary["mean"].filter(like="v(").reset_index(name="drift")
+    cells[["group", "trial_type"]] = cells["index"].str.extract(r"v\((\d+)\.(\w+)\)")
+    return cells.astype({"group": int})
+
+
+def test_the_quick_means_are_the_hierarchical_models(people):
+    quick = approximate_means(Transfer.of(simulate_records("lvoc", 30, 0), PAPER)).values
+    names = [
+        name
+        for group in PAPER.groups
+        for name in (*(f"v({group}.{kind})" for kind in ANALYSED_TYPES), f"a({group})")
+    ]
+    quick[-1] **= 0.5
+    gaps = (pd.Series(quick, [*names, "z", "t", "sv"]) - people["mean"]) / people["sd"]
+    assert gaps.count() == 19
+    assert gaps.drop("sv").abs().max() < 0.6
+    assert quick[-1] == pytest.approx(people.loc["sv", "mean"], abs=0.1)  # a mode beside a mean
+
+
+def test_it_recovers_the_parameters_behind_the_hierarchical_models_drifts(people):
+    means = people["mean"]
+    population = Population(
+        means.filter(like="a(").mean(), 0, means["sv"], 0, means["t"], start=means["z"]
+    )
+    fitted = fit_group(drifts_in(people), population, models="lvoc", experiments=40, seed=0)
+    row, truth = fitted.comparison.iloc[0], lvoc.models.resolve("lvoc").values()
+    assert row["converged"]
+    for name in ("prior_mean", "prior_sd", "drift_controlled", "drift_automatic", "threshold"):
+        assert abs(row[name] - truth[name][0]) < row[f"{name}_high"] - row[f"{name}_low"], name
+    for name in ("drift_controlled", "drift_automatic", "threshold"):
+        assert row[name] == pytest.approx(truth[name][0], rel=0.15)
+    assert row["bic"] == pytest.approx(7 * np.log(17) - 2 * row["log_likelihood"])
+
+
+def test_a_model_that_cannot_give_the_drifts_gets_no_intervals(people, brief_searches):
+    row = fit_group(drifts_in(people), models="wsls", experiments=10, seed=0).comparison.iloc[0]
+    assert "not estimates" in row["note"]
+    assert np.isnan(row["drift_controlled_low"])
 
 
 @pytest.mark.parametrize("source", ["lvoc", "sr"])
 def test_the_responses_favour_the_model_that_made_them(source, brief_searches):
     trials = lvoc.simulate(source, 200, seed=1, design=SHORT)
-    drifts = drifts_of("lvoc", {}, SHORT)
+    agents = Transfer.of(simulate_records("lvoc", 200, 1, design=SHORT), SHORT)
+    drifts = fit.cells_of(agents, SHORT.groups, np.ones(2))
     fitted = fit_group(drifts, trials=trials, models=["lvoc", "sr"], experiments=10, seed=0)
     bics = fitted.comparison.query("fitted_to == 'responses'").set_index("model")
     assert bics["bic"].idxmin() == source
-    assert (
-        bics["observations"] == trials.query("phase == 'transfer'").goal_consistent.count()
-    ).all()
     assert fitted.predicted("sr", "responses")["drift"].isna().all()
 
 
@@ -73,10 +116,10 @@ def test_one_cell_of_another_design_is_fitted_with_a_warning_on_any_cores(brief_
         ([(0, "both", 1), (0, "both", 2)], {}, "two drifts"),
         ([(0, "both", np.nan)], {}, "no drifts"),
         ([(0, "both", 1)], {"models": ["sr"]}, "needs the trials"),
-        ([(0, "both", 1)], {"models": ["ddm"]}, "takes some of"),
+        ([(0, "both", 1)], {"models": ["ddm"]}, "no model .ddm."),
         ([(0, "both", 1)], {"experiments": 0}, "experiments"),
         ([(0, "both", 1)], {"participants": 0}, "participants"),
-        ([(0, "both", 1)], {"population": Population(threshold_sd=-1)}, "threshold needs"),
+        ([(0, "both", 1)], {"population": Population(threshold_sd=-1)}, "threshold must be"),
     ],
 )
 def test_bad_input_is_named(cells, options, message):
