@@ -43,6 +43,7 @@ Name = Annotated[
 ]
 OneOrMore = Annotated[
     tuple[Item, ...],
+    Field(max_length=60),
     BeforeValidator(_as_list),
     PlainSerializer(lambda values: values[0] if len(values) == 1 else list(values)),
 ]

@@ -193,31 +193,39 @@ class _Catalog(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _catalog(design: Design) -> _Catalog:
-    color = {name: code for code, name in enumerate(design.color_names)}
-    phases, types, cues = design.phase_names, design.trial_types, design.cues
-    training = [(TRAINING, NONE, NONE, ink, 1, 0, NONE, NONE) for ink in range(COLOR_COUNT)]
-    tables, by_group, size = [], [], 0
-    for group_place in range(len(design.groups)):
-        rows, placed = list(training), []
-        for kind in _kinds(design, group_place):
-            placed.append((kind, size * group_place + len(rows)))
-            phase, code = phases.index(kind.phase), types.index(kind.type) if kind.type else NONE
-            looks = [
-                [cue.levels.index(look[cue.name]) for cue in cues] + [NONE, NONE]
-                for look in kind.looks
-            ]
-            rows += [
-                (phase, code, color[word], color[ink], kind.pays == "cn", kind.stake, one, two)
-                for word, ink in kind.pairs
-                for one, two, *_ in looks
-            ]
-        tables.append(np.array(rows, np.int8))
-        by_group.append(placed)
-        size = len(rows)
-    columns = np.vstack(tables * 2).T.copy()
-    payable = np.repeat(np.array([1, 0], np.int8), size * len(tables))
-    every = Schedule._make([*columns, payable, np.zeros(len(payable), np.int16)])
-    return _Catalog(every, size, by_group)
+    by_group = [_kinds(design, place) for place in range(len(design.groups))]
+    inks, none = np.arange(COLOR_COUNT), np.full(COLOR_COUNT, NONE)
+    shown = [np.array([none, inks, none, none]), *(_shown(design, kind) for kind in by_group[0])]
+    sizes = [codes.shape[1] for codes in shown]
+    size, firsts = sum(sizes), np.cumsum(sizes)[:-1]
+    phases, types = design.phase_names, design.trial_types
+
+    def rule(kind: Kind) -> tuple[int, ...]:
+        code = types.index(kind.type) if kind.type else NONE
+        return phases.index(kind.phase), code, kind.pays == "cn", kind.stake
+
+    rules = [[(TRAINING, NONE, 1, 0), *map(rule, each)] for each in by_group] * 2
+    phase, trial_type, cn_pays, stake = (
+        np.repeat(np.array(rules, np.int8), sizes, axis=1).reshape(-1, 4).T.copy()
+    )
+    word, ink, cue1, cue2 = np.tile(np.hstack(shown).astype(np.int8), len(rules))
+    payable = np.repeat(np.array([1, 0], np.int8), size * len(by_group))
+    jitter = np.zeros(len(payable), np.int16)
+    return _Catalog(
+        Schedule(phase, trial_type, word, ink, cn_pays, stake, cue1, cue2, payable, jitter),
+        size,
+        [list(zip(each, firsts + size * k, strict=True)) for k, each in enumerate(by_group)],
+    )
+
+
+def _shown(design: Design, kind: Kind) -> NDArray[np.intp]:
+    """Rows of word, ink and both cues, with each pair in each of its looks."""
+    colors = design.color_names
+    pairs = [list(map(colors.index, pair)) for pair in kind.pairs]
+    looks = np.full((len(kind.looks), len(CUE_FIELDS)), NONE)
+    for place, (name, levels) in enumerate(design.cues):
+        looks[:, place] = [levels.index(look[name]) for look in kind.looks]
+    return np.hstack([np.repeat(pairs, len(looks), axis=0), np.tile(looks, (len(pairs), 1))]).T
 
 
 def _draw_block(
