@@ -46,12 +46,15 @@ def test_the_preview_shows_every_screen_in_order(app, spec):
 
 
 def test_the_preview_is_true_of_the_design(app, spec):
-    spec = spec.changed(design=example_design("cued"), texts={})
+    spec = spec.changed(
+        design=example_design("cued"), texts={}, questionnaires=[{"preset": "strategy"}]
+    )
     with app.test_request_context():
         html = every_screen(spec)
     looks = {(each["cues"]["frame"], each["cues"]["font"]) for each in pictures_in(html)}
-    assert {("box", "italic"), ("oval", "plain"), ("none", "outline")} <= looks
+    assert {("box", "italic"), ("oval", "plain"), ("underline", "spaced")} <= looks
     assert ("underline", "plain") not in looks
+    assert html.index("Take a break") < html.index("How you played") < html.index("About you")
     assert "You earned 600 points in the last part" in html.striptags()  # 3 in 4 of 160 × 5
     assert "1200 points from part 3 on, and 2400 in all" in html.striptags()
 

@@ -158,7 +158,7 @@ class _Player:
             status = self.api.call(Status, "GET", "/run", self.token)
         if not (status.run and status.farewell):
             raise InputError("The run was withdrawn while its agent played.")
-        points = sum(status.run.phase_points.values())
+        points = sum((status.run.phase_points or {}).values())
         return Played(status.run.participant, status.farewell.ending, points, pressed, self.token)
 
     def _response(self, block: Block, position: int) -> dict[str, Any]:

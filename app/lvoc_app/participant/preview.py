@@ -15,8 +15,8 @@ from lvoc_app.studies.spec import StudySpec
 def every_screen(spec: StudySpec) -> Markup:
     """The screens in order, with example values. It holds the debrief: for researchers only."""
     design, payment = spec.design, spec.payment
-    run = draw_schedules(design, design.groups[-1:], [0], np.random.default_rng(0))
-    run = run.take(np.arange(design.rewarded_trials))
+    runs = draw_schedules(design, design.groups, [0] * len(design.groups), np.random.default_rng(0))
+    run = runs.take(np.arange(design.rewarded_trials))
     # Someone who gets every fourth trial wrong, so that each sum is one that can be earned.
     earned = run.stake * run.payable * (np.arange(design.rewarded_trials) % 4 > 0)
     by_phase = np.bincount(run.phase, earned).astype(int)
@@ -35,22 +35,22 @@ def every_screen(spec: StudySpec) -> Markup:
             "participant/preview.html",
             preview=True,
             first_block={"points": by_phase[run.phase[0]], "parts": phases.count(phases[0])},
-            stimuli=_stimuli(design, run),
+            stimuli=_stimuli(design, runs.take(np.arange(runs.ink.size))),
             **screen_context(spec, examples),
         )
     )
 
 
-def _stimuli(design: Design, run: Schedule) -> list[dict[str, object]]:
-    """The run's first stimulus in each combination of cues."""
-    _, firsts = np.unique([run.cue1, run.cue2], axis=1, return_index=True)
+def _stimuli(design: Design, trials: Schedule) -> list[dict[str, object]]:
+    """The first stimulus in each combination of cues."""
+    _, firsts = np.unique([trials.cue1, trials.cue2], axis=1, return_index=True)
     return [
         {
-            "text": design.colors[run.word[at]].word,
-            "color": design.colors[run.ink[at]].ink,
+            "text": design.colors[trials.word[at]].word,
+            "color": design.colors[trials.ink[at]].ink,
             "cues": {
                 cue.name: cue.levels[codes[at]]
-                for cue, codes in zip(design.cues, (run.cue1, run.cue2), strict=False)
+                for cue, codes in zip(design.cues, (trials.cue1, trials.cue2), strict=False)
             },
         }
         for at in sorted(firsts)
