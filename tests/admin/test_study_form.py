@@ -3,9 +3,11 @@ from io import BytesIO
 
 import pytest
 
+from lvoc.errors import InputError
 from lvoc.task.examples import EXAMPLES
 from lvoc_app.studies.file import load_study
 from lvoc_app.studies.form import typed_values
+from lvoc_app.studies.store import change_study
 from tests.admin.browsing import STUDY, arrive, box, boxes_of, prolific_spec, study_in, text_of
 from tests.serving import everything
 
@@ -212,3 +214,13 @@ def test_a_contrast_is_added_in_the_form_and_checked_against_the_design(admin, d
     (contrast,) = study_in(database).spec.plan.contrasts
     assert contrast.trials == {"trial_type": ("both",), "stake": (10,)}
     assert "Nothing had changed" in text_of(admin.post(SETTINGS, boxes_of(page)))
+
+
+def test_the_longest_questionnaires_still_go_through_the_form(admin, database, spec):
+    items = [{"name": f"item_{at}", "text": "Wie sehr stimmen Sie zu? " * 8} for at in range(125)]
+    asked = [{"name": name, "rating_options": ["Nein", "Ja"], "items": items} for name in "abcd"]
+    with database.writing() as connection:
+        change_study(connection, "stroop", spec.changed(questionnaires=asked))
+    assert "Nothing had changed" in text_of(admin.post(SETTINGS, boxes_of(admin.get(SETTINGS))))
+    with pytest.raises(InputError, match="the limit is 500"):
+        spec.changed(questionnaires=[*asked, {"preset": "strategy"}])

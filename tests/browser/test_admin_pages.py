@@ -64,7 +64,7 @@ def test_every_page_passes_axe_and_fits_a_laptop(page, accessible, new_study, ap
     ):
         check(home + path)
     page.get_by_label("Choose every run").check()
-    page.get_by_role("button", name="Pay the ticked runs").click()
+    page.get_by_role("button", name="Allow payment").click()
     page.get_by_label("I understand").check()
     page.get_by_role("button", name="Make a list").dblclick()
     page.get_by_role("heading", name="Payment list 1").wait_for()

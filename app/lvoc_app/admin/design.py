@@ -14,6 +14,7 @@ from lvoc_app.studies.store import Study, study_named
 from lvoc_app.web import database
 
 blueprint.add_app_template_global(picture_of)
+blueprint.add_app_template_global(key_html, "key_of")
 blueprint.add_app_template_global(TASKS, "paying_tasks")
 
 
@@ -26,7 +27,6 @@ def design(study: str) -> ResponseReturnValue:
     return render_template(
         "admin/design.html",
         study=found,
-        key=key_html(found.spec.design),
         job=job,
         under_way=is_under_way(job),
         result=job.result if job and is_current else None,

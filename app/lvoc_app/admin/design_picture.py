@@ -12,7 +12,7 @@ from lvoc.task.drawing import stimulus_svg
 from lvoc.task.schedule import Kind, kinds
 
 TASKS = {"cn": "Naming the ink pays", "wr": "Reading the word pays"}
-MOST_SHOWN, EXAMPLES_SHOWN = 8, 4
+MOST_SHOWN, EXAMPLES_SHOWN = 8, 3
 
 
 class Entry(NamedTuple):

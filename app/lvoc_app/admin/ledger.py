@@ -103,14 +103,14 @@ def next_list(owed: Sequence[Account]) -> list[Account]:
 def decide(
     connection: Connection, name: str, participants: Collection[str], decision: Decision
 ) -> int:
-    """Release runs for payment, or withhold it. Returns how many that changed."""
+    """Allow or withhold the payment of some runs. Returns how many that changed."""
     study = study_named(connection, name, lock=True)
     chosen = [
         each.run_id
         for each in accounts(connection, study, lock=True)
         if each.participant in participants and each.decision != decision
     ]
-    action = "released a payment" if decision == "pay" else "withheld a payment"
+    action = "allowed a payment" if decision == "pay" else "withheld a payment"
     for run_id in chosen:
         update = runs.update().where(runs.c.id == run_id)
         connection.execute(update.values(payment_decision=decision))

@@ -60,7 +60,7 @@ def decide_payment(study: str, decision: ledger.Decision) -> ResponseReturnValue
         if not count:
             raise InputError("Nothing was changed. Tick the runs that your decision is for.")
         chosen = counted(count, "run")
-        flash(f"You released {chosen}." if decision == "pay" else f"You withheld pay for {chosen}.")
+        flash(f"You {'allowed' if decision == 'pay' else 'withheld'} payment for {chosen}.")
     return redirect(url_for("admin.payments", study=study), 303)
 
 

@@ -4,7 +4,6 @@ from flask import render_template
 from flask.typing import ResponseReturnValue
 
 from lvoc import __version__
-from lvoc.reports.key import key_html
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.participant.preview import every_screen
 from lvoc_app.studies.form import typed_values
@@ -23,6 +22,5 @@ def protocol(study: str) -> ResponseReturnValue:
         version=__version__,
         sections={section.name: section for section in sections()},
         typed=typed_values(found.spec),
-        key=key_html(found.spec.design),
         screens=every_screen(found.spec),
     )

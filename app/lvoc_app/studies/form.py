@@ -5,16 +5,11 @@ row's boxes are named by its place: `questionnaires.0.items.2.text`.
 """
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from decimal import Decimal
 from typing import Any
 
-import tomlkit
-from pydantic_core import to_jsonable_python
-
-from lvoc.errors import InputError
 from lvoc.settings import Settings
+from lvoc_app.studies.box_text import as_shown, text_of, value_from
 from lvoc_app.studies.form_fields import Setting, all_settings, spec_from
 from lvoc_app.studies.spec import StudySpec
 
@@ -22,11 +17,10 @@ Typed = dict[str, str]
 
 MOST_ROWS = 200
 _IN_BLOCK = re.compile(r'block "(?P<block>[^"]*)"(, row (?P<row>\d+))?(, (?P<setting>\w+))?:')
-_PERCENTAGE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)\s?%")
 
 
 def typed_values(spec: StudySpec) -> Typed:
-    return {name: _text(setting, value) for name, setting, value in _values_of(spec)}
+    return {name: text_of(setting, value) for name, setting, value in _values_of(spec)}
 
 
 def with_posted(typed: Typed, posted: Mapping[str, list[str]]) -> Typed:
@@ -58,7 +52,7 @@ def with_rows_edited(typed: Typed, verb: str, name: str) -> Typed:
 
 def with_rows_added(typed: Typed, name: str, added: tuple[Settings, ...]) -> Typed:
     setting = next(each for each in all_settings() if each.name == name)
-    boxes = {box: _text(each, value) for box, each, value in _values(name, setting, added)}
+    boxes = {box: text_of(each, value) for box, each, value in _values(name, setting, added)}
     return _with_rows(typed, name, _rows(typed, name) + _rows(boxes, name))
 
 
@@ -69,7 +63,10 @@ def with_blocks_written_out(typed: Typed) -> Typed:
     if design.blocks:
         return typed
     training = str(design.training_trials * design.has_training)
-    boxes = {"design.training_trials": training, "design.groups": _listed(design.groups)}
+    boxes = {
+        "design.training_trials": training,
+        "design.groups": ", ".join(map(str, design.groups)),
+    }
     return with_rows_added(typed | boxes, "design.blocks", design.played_blocks)
 
 
@@ -80,9 +77,9 @@ def parse_typed(typed: Typed, shown: StudySpec | None = None) -> StudySpec:
     def value_of(name: str, setting: Setting) -> Any:
         if setting.shape == "rows":
             return [row_of(f"{name}.{at}", setting) for at in range(_count(typed[name]))]
-        if name in before and typed[name] == _as_shown(_text(setting, before[name])):
+        if name in before and typed[name] == as_shown(text_of(setting, before[name])):
             return before[name]
-        return _value(name, setting, typed[name])
+        return value_from(name, setting, typed[name])
 
     def row_of(name: str, setting: Setting) -> dict[str, Any]:
         return {
@@ -155,7 +152,7 @@ def _completed(typed: Typed) -> Typed:
     def boxes(name: str, setting: Setting) -> Iterator[tuple[str, str]]:
         if setting.shape != "rows":
             default = None if setting.field.is_required() else setting.field.default
-            yield name, _as_shown(typed[name] if name in typed else _text(setting, default))
+            yield name, as_shown(typed[name] if name in typed else text_of(setting, default))
             return
         count = _count(typed.get(name, str(setting.limit("min_length") or 0)))
         yield name, str(count)
@@ -182,72 +179,3 @@ def _with_rows(typed: Typed, name: str, rows: list[Typed]) -> Typed:
     others = {box: text for box, text in typed.items() if not box.startswith(f"{name}.")}
     own = {f"{name}.{at}.{key}": text for at, row in enumerate(rows) for key, text in row.items()}
     return _completed(others | own | {name: str(len(rows))})
-
-
-def _as_shown(text: str) -> str:
-    """What a browser makes of a text."""
-    return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
-
-
-def _text(setting: Setting, value: Any) -> str:
-    if value is None or isinstance(value, bool):
-        return "yes" if value else ""
-    match setting.shape:
-        case "rows":
-            return str(len(value))
-        case "lines" | "lists":
-            return "\n".join(" ".join(_listed(line).splitlines()) for line in value)
-        case "toml":
-            table = tomlkit.inline_table()
-            table.update(to_jsonable_python(value, exclude_none=True))
-            return table.as_string()[1:-1].strip()
-    return _listed(value)
-
-
-def _listed(value: Any) -> str:
-    if isinstance(value, tuple):
-        return ", ".join(map(str, value))
-    return f"{value:f}" if isinstance(value, Decimal) else str(value)
-
-
-def _value(name: str, setting: Setting, typed: str) -> Any:
-    if name.startswith("texts.") and setting.shape == "text" and setting.key != "language":
-        return typed  # spaces matter in Markdown, and to consent's hash
-    text = typed.strip()
-    if setting.optional and not text:
-        return None
-    match setting.shape:
-        case "switch":
-            return text or False
-        case "list" | "choices":
-            return _members(text)
-        case "lines":
-            return [line.strip() for line in text.splitlines() if line.strip()]
-        case "lists":
-            return [_members(line) for line in text.splitlines() if line.strip()]
-        case "toml":
-            return _table(name, text)
-        case "number" | "date":
-            return _number(setting, text)
-    return text
-
-
-def _members(text: str) -> list[str]:
-    return re.findall(r"[^\s,;]+", _PERCENTAGE.sub(r"\1 ", text))
-
-
-def _number(setting: Setting, text: str) -> str | None:
-    if setting.optional and text.lower() in ("none", "unset") and setting.key != "bonus_per_point":
-        return None  # a bonus of "none" is a choice, and an unset one is not
-    is_share = (setting.limit("le") or setting.limit("lt") or 2) <= 1
-    if is_share and (found := _PERCENTAGE.fullmatch(text)):
-        return str(Decimal(found[1]) / 100)
-    return text
-
-
-def _table(name: str, text: str) -> Any:
-    try:
-        return tomllib.loads(f"table = {{{text}}}")["table"]
-    except (ValueError, RecursionError):
-        example = 'trial_type = ["both"], stake = [20]'
-        raise InputError(f"{name}: write names and their values, as in {example}") from None

@@ -16,6 +16,7 @@ Answers = Mapping[str, Answer]  # by item; one that was skipped is absent
 Kind = Literal["rating", "choice", "number", "text"]
 
 MOST_QUESTIONNAIRES, MOST_ITEMS, MOST_OPTIONS = 20, 200, 50
+MOST_ITEMS_IN_ALL = 500  # so that the Settings page can still send them all
 LONGEST_ANSWER = 5000
 LARGEST_NUMBER = 1e12
 # The settings of an item that only some kinds have.
@@ -342,16 +343,18 @@ def _number(item: Item, value: object) -> int | float:
     return int(value) if item.whole else value
 
 
-def _named_once(questionnaires: tuple[Questionnaire, ...]) -> tuple[Questionnaire, ...]:
+def _fit_together(questionnaires: tuple[Questionnaire, ...]) -> tuple[Questionnaire, ...]:
     names = [each.name for each in questionnaires]
     if taken := {"quiz", "demographics"}.intersection(names):
         raise ValueError(f"lvoc has its own questionnaire called {min(taken)}; use another name")
     _each_once("name", names)
+    if (items := sum(len(each.items) for each in questionnaires)) > MOST_ITEMS_IN_ALL:
+        raise ValueError(f"they have {items:,} items in all, and the limit is {MOST_ITEMS_IN_ALL}")
     return questionnaires
 
 
 Questionnaires = Annotated[
-    tuple[Questionnaire, ...], Field(max_length=MOST_QUESTIONNAIRES), AfterValidator(_named_once)
+    tuple[Questionnaire, ...], Field(max_length=MOST_QUESTIONNAIRES), AfterValidator(_fit_together)
 ]
 
 
