@@ -23,7 +23,7 @@ def spec():
         title="§",
         demographics="optional",
         payment={"bonus_per_point": "0.001", "bonus_cap": "4"},
-        recruiting={"recruiter": "prolific", "follows": "earlier"},
+        recruiting={"recruiter": "prolific"},
     )
 
 
@@ -38,6 +38,7 @@ def test_the_page_uses_every_text_and_has_no_words_of_its_own(http, spec):
 
 
 def test_the_preview_shows_every_screen_in_order(app, spec):
+    spec = spec.changed(recruiting=spec.recruiting.changed(follows="earlier"))
     with app.test_request_context():
         html = every_screen(spec)
     assert named_in(html) == NAMES - FRAME - VARIANTS - UNUSED

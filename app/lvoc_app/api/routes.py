@@ -113,6 +113,8 @@ def withdraw(token: str, sent: Identity = NOBODY) -> Status:
             oversight.withdraw(connection, run)
     if run:
         finish_erasures(database(), settings().data)
-        sent = Identity.model_construct(**run._asdict())
+        sent = Identity.model_construct(
+            kind=run.kind, participant=run.participant, recruiter_id=run.recruiter_id
+        )
     with database().reading() as connection:
         return status_of(connection, token, sent)
