@@ -336,9 +336,6 @@ class Design(Settings):
         """The trials of a phase (of one round, for training), whether or not it runs."""
         return self.training_trials if phase == "training" else self.block(phase).trials
 
-    def stake_in(self, phase: str) -> int:
-        return 0 if phase == "training" else self.block(phase).stake
-
     def type_counts(self, group: int) -> dict[str, int]:
         """The trials of each type that a group gets in the test blocks."""
         counts: Counter[str] = Counter()

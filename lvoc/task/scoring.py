@@ -19,7 +19,7 @@ def choice_of(word: Codes, ink: Codes, response: Codes) -> Codes:
 
 
 def points_for(
-    word: Codes, ink: Codes, cn_pays: Codes, stake: Codes, response: Codes, payable: Codes = 1
+    word: Codes, ink: Codes, cn_pays: Codes, stake: Codes, response: Codes, payable: Codes
 ) -> Codes:
     """The stake if the trial is payable and the response is the paying task's, else 0."""
     return stake * payable * (response == word + (ink - word) * cn_pays)

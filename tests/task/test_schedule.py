@@ -68,8 +68,9 @@ def test_scoring():
     responses = np.array([2, 1, 5, NONE])
     assert [CHOICES[code] for code in choice_of(1, 2, responses)] == list(CHOICES)
     assert [CHOICES[choice_of(1, 2, int(one))] for one in responses] == list(CHOICES)
-    assert points_for(1, 2, 1, 10, responses).tolist() == [10, 0, 0, 0]
-    assert points_for(1, 2, 0, 5, responses).tolist() == [0, 5, 0, 0]
+    assert points_for(1, 2, 1, 10, responses, 1).tolist() == [10, 0, 0, 0]
+    assert points_for(1, 2, 0, 5, responses, 1).tolist() == [0, 5, 0, 0]
+    assert not points_for(1, 2, 0, 5, responses, 0).any()
 
 
 @pytest.mark.parametrize(
