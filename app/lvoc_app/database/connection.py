@@ -15,6 +15,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError
 
 from lvoc.errors import InputError
+from lvoc_app.database.prepared import on_driver
 from lvoc_app.database.trouble import DAMAGED, damage_as_trouble, trouble
 from lvoc_app.settings import DATABASE_NAME, ServerSettings
 
@@ -42,6 +43,7 @@ class Database:
             event.listen(self.engine, "connect", _set_pragmas)
         event.listen(self.engine, "handle_error", damage_as_trouble)
         self.turn = WritersTurn(Path(f"{self.file}.lock")) if self.file and shared else None
+        self._writer: Connection | None = None
 
     @property
     def place(self) -> str:
@@ -63,10 +65,21 @@ class Database:
 
         SQLite admits one at a time. On PostgreSQL, lock the rows that a decision rests on.
         """
-        with self.turn or nullcontext(), self.engine.begin() as connection:
-            if self.file:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
+        if not self.file:
+            with self.engine.begin() as connection:
+                yield connection
+            return
+        with self.turn or nullcontext():
+            # One connection does all the writing, which spares each save a trip to the pool.
+            self._writer = connection = self._writer or self.engine.connect()
+            try:
+                on_driver(connection, "BEGIN IMMEDIATE")
+                yield connection
+                on_driver(connection, "COMMIT")
+            finally:
+                # Neither does anything after a commit, but end SQLAlchemy's record of it.
+                connection.rollback()
+                connection.connection.rollback()
 
     @contextmanager
     def maintaining(self) -> Iterator[Connection]:
@@ -92,6 +105,9 @@ class Database:
                     raise trouble(DAMAGED)
 
     def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+            self._writer = None
         self.engine.dispose()
         if self.turn:
             self.turn.close()

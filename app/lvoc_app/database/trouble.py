@@ -3,7 +3,7 @@
 import sqlite3
 
 from sqlalchemy.engine import ExceptionContext
-from sqlalchemy.exc import InterfaceError, OperationalError, TimeoutError
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError, TimeoutError
 
 TROUBLE = (OperationalError, InterfaceError, TimeoutError)
 DAMAGED = (
@@ -25,6 +25,13 @@ def damage_as_trouble(context: ExceptionContext) -> None:
     """The drivers report damage in the same classes as a mistake in a query."""
     if _code(context.original_exception) in _DAMAGE_CODES:
         raise trouble(DAMAGED)
+
+
+def from_driver(error: sqlite3.Error) -> Exception:
+    """What SQLAlchemy would have raised, had the statement gone through it."""
+    if _code(error) in _DAMAGE_CODES:
+        return trouble(DAMAGED)
+    return DBAPIError.instance(None, None, error, sqlite3.Error)
 
 
 def explained(error: BaseException) -> str:

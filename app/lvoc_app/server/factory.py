@@ -16,6 +16,7 @@ from lvoc_app.database.connection import Database
 from lvoc_app.database.credentials import SESSION_KEY, read_secret
 from lvoc_app.server.failures import handle_failures
 from lvoc_app.server.health import Health
+from lvoc_app.server.shortcut import with_quick_saves
 from lvoc_app.settings import ServerSettings, shipped
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def create_app(settings: ServerSettings, database: Database) -> Flask:
     app.add_url_rule("/healthz", "healthz", Health(database).report)
     app.after_request(_add_headers)
     handle_failures(app)
-    wrapped: WSGIApplication = app.wsgi_app
+    wrapped = with_quick_saves(app.wsgi_app, database, _API_HEADERS)
     if prefix := urlsplit(settings.public_url or "").path:
         wrapped = _mounted(wrapped, prefix)
     if settings.proxies:
