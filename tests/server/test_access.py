@@ -17,6 +17,7 @@ PUBLIC = {
     "api.leave",
     "admin.sign_in",
     "participant.home",
+    "api.arrive",
     "participant.study_page",
 }
 

@@ -22,6 +22,7 @@ COMMANDS = {
     "worker": "Run fits and reports (lvoc serve starts one itself).",
     "simulate": "Simulate participants and write their trials.",
     "fit": "Fit models to each participant of a trial table.",
+    "population": "Fit one model to everybody at once, with predictors.",
     "recover": "Check how well fits recover known parameters and models.",
     "analyze": "Write the paper's whole analysis as a report.",
     "power": "Estimate power at several sample sizes.",

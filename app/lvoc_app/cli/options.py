@@ -119,4 +119,3 @@ def _output(
 output_folder_option = _output(
     None, click.Path(file_okay=False, path_type=Path), help="The folder to write to."
 )
-output_table_option = output_table(None)  # type: ignore[arg-type]

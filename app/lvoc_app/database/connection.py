@@ -90,12 +90,6 @@ class Database:
             connection.detach()
             yield connection
 
-    def scrub(self) -> None:
-        if self.file:
-            with self.maintaining() as connection:
-                connection.exec_driver_sql("PRAGMA busy_timeout = 100")
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
-
     def check_whole(self) -> None:
         """Read all of an SQLite file. PostgreSQL checks its own pages as it reads them."""
         if self.file:
