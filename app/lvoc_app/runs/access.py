@@ -7,6 +7,7 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from sqlalchemy import Connection, bindparam, select
 
 from lvoc_app.database.documents import digest_of
+from lvoc_app.database.prepared import PreparedQuery
 from lvoc_app.database.tables import runs, studies, tokens
 from lvoc_app.errors import Refusal
 from lvoc_app.studies.store import Study
@@ -21,7 +22,10 @@ _RUN = (
     .join(studies, studies.c.id == runs.c.study_id)
     .where(tokens.c.digest == bindparam("digest"))
 )
-_LOCKED_RUN = _RUN.with_for_update(key_share=True, of=runs)
+_OPENED = {
+    False: PreparedQuery(_RUN),
+    True: PreparedQuery(_RUN.with_for_update(key_share=True, of=runs)),
+}
 
 
 class Ticket(NamedTuple):
@@ -31,7 +35,7 @@ class Ticket(NamedTuple):
 
 def run_opened_by(connection: Connection, token: str, *, lock: bool = False) -> Run | None:
     """The run, with whether the token is `invited` and when the study was `purged_at`."""
-    return connection.execute(_LOCKED_RUN if lock else _RUN, {"digest": digest_of(token)}).first()
+    return _OPENED[lock].first(connection, {"digest": digest_of(token)})
 
 
 def is_cut_short(run: Run) -> bool:

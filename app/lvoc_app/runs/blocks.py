@@ -11,6 +11,7 @@ from lvoc.task.design import Design
 from lvoc.task.schedule import Schedule, draw_schedules, draw_training, packed, unpacked
 from lvoc.task.scoring import NONE, points_for
 from lvoc_app.database.documents import stored_design
+from lvoc_app.database.prepared import PreparedQuery
 from lvoc_app.database.tables import blocks
 from lvoc_app.runs.access import Run
 
@@ -73,8 +74,10 @@ class StoredBlock(NamedTuple):
 
 
 _legends: dict[str, Legend] = {}  # by the design's digest
-_BLOCK = select(*blocks.c["phase", "trials_before", "phase_trials_before", "stimuli"]).where(
-    blocks.c.run_id == bindparam("run_id"), blocks.c.slot == bindparam("slot")
+_BLOCK = PreparedQuery(
+    select(*blocks.c["phase", "trials_before", "phase_trials_before", "stimuli"]).where(
+        blocks.c.run_id == bindparam("run_id"), blocks.c.slot == bindparam("slot")
+    )
 )
 
 
@@ -115,7 +118,7 @@ def store_schedule(connection: Connection, run: Run, design: Design) -> None:
 
 def stored_block(connection: Connection, run: Run) -> StoredBlock:
     """The run's current block."""
-    *head, codes = connection.execute(_BLOCK, {"run_id": run.id, "slot": run.slot}).one()
+    *head, codes = _BLOCK.first(connection, {"run_id": run.id, "slot": run.slot})
     if run.design_digest not in _legends:
         _legends[run.design_digest] = Legend(stored_design(connection, run.design_digest))
     legend = _legends[run.design_digest]

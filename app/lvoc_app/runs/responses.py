@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from lvoc.task.design import Design
 from lvoc_app.database.connection import upsert
+from lvoc_app.database.prepared import PreparedChange
 from lvoc_app.database.tables import conflicts, runs, trials
 from lvoc_app.errors import Refusal
 from lvoc_app.runs.access import Run, is_cut_short, locked_run
@@ -14,8 +15,11 @@ from lvoc_app.runs.blocks import StoredBlock, stored_block
 from lvoc_app.runs.messages import Details, Receipt, Response
 from lvoc_app.runs.progression import leave_block
 
-_INSERT_TRIALS = trials.insert()
+_INSERT_TRIALS = PreparedChange(trials.insert())
 _UPDATE_RUN = runs.update().where(runs.c.id == bindparam("run_id"))
+_COUNT_TRIALS = PreparedChange(
+    _UPDATE_RUN, ["stage", "seen_at", "saved", "rewarded_saved", "points"]
+)
 
 
 def record(connection: Connection, token: str, responses: list[Response]) -> Receipt:
@@ -36,14 +40,14 @@ def record(connection: Connection, token: str, responses: list[Response]) -> Rec
         else:
             raise _not_due(field, sent)
     if rows:
-        connection.execute(_INSERT_TRIALS, rows)
+        _INSERT_TRIALS.execute(connection, rows)
         counters = {
             "saved": run.saved + len(rows),
             "rewarded_saved": run.rewarded_saved + len(rows) * (block.phase != "training"),
             "points": run.points + sum(row["points"] for row in rows),
         }
-        connection.execute(
-            _UPDATE_RUN, {"run_id": run.id, "stage": block.phase, "seen_at": now, **counters}
+        _COUNT_TRIALS.execute(
+            connection, [{"run_id": run.id, "stage": block.phase, "seen_at": now, **counters}]
         )
     differing = _set_aside_conflicts(connection, run, design, repeats) if repeats else 0
     saved = run.saved + len(rows)
