@@ -14,7 +14,7 @@ import pandas as pd
 
 import lvoc
 from benchmarks.measure import Row, cpu_seconds
-from lvoc.reports import SLOW_SECTIONS
+from lvoc.reports.slow_sections import SLOW_SECTIONS
 from lvoc.task.columns import MINIMAL
 
 

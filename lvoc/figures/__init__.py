@@ -1,12 +1,8 @@
-"""One function per figure, for the admin pages, the reports and notebooks alike."""
+"""One function per figure, for the admin pages, the reports and notebooks alike.
 
-from importlib import import_module
-from importlib.util import find_spec
-from types import ModuleType
+Names load on first use, so that a program that draws nothing never imports matplotlib.
+"""
 
+import lazy_loader
 
-def __getattr__(name: str) -> ModuleType:
-    """Modules load on first use, so `lvoc.figures.behavior` needs no import of its own."""
-    if find_spec(f"{__name__}.{name}") is None:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return import_module(f"{__name__}.{name}")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

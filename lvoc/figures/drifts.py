@@ -12,6 +12,7 @@ from matplotlib.figure import Figure, FigureBase
 
 from lvoc.figures.panels import draw_means, draw_people, type_panels
 from lvoc.figures.style import GREY, PAGE_INCHES, TYPE_COLORS, new_figure, styled
+from lvoc.task.design import Design
 
 
 @styled()
@@ -22,12 +23,13 @@ def drift_figure(
     *,
     model_name: str = "LVOC",
     simulated: bool = False,
+    design: Design | None = None,
 ) -> Figure:
     """Figure 6: the groups' and the participants' drifts, above those of a model."""
     figure = new_figure(PAGE_INCHES, 2.7 if model is None else 5.2, simulated=simulated)
     rows = figure.subfigures(1 if model is None else 2, squeeze=False)[:, 0]
     groups = sorted(drifts["group"].unique())
-    for name, axes in _row(rows[0], "Diffusion model of the data", groups, drifts).items():
+    for name, axes in _row(rows[0], "Diffusion model of the data", groups, drifts, design).items():
         if participants is not None:
             people = participants[participants["trial_type"] == name]
             draw_people(axes, groups, people["group"], people["drift"], TYPE_COLORS[name])
@@ -55,9 +57,13 @@ def _model_row(row: FigureBase, name: str, groups: Sequence[int], model: pd.Data
 
 
 def _row(
-    row: FigureBase, title: str, groups: Sequence[int], drifts: pd.DataFrame
+    row: FigureBase,
+    title: str,
+    groups: Sequence[int],
+    drifts: pd.DataFrame,
+    design: Design | None = None,
 ) -> dict[str, Axes]:
-    panels = type_panels(row, groups, drifts["trial_type"])
+    panels = type_panels(row, groups, drifts["trial_type"], design)
     for axes in panels.values():
         axes.axhline(0, color=GREY, linewidth=0.5, linestyle=":")
     next(iter(panels.values())).set_ylabel("Drift toward the paying task")

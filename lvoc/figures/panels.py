@@ -1,6 +1,8 @@
 """The marks that the paper's figures share: a panel per trial type, and a place per group."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from math import ceil
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -9,9 +11,10 @@ from matplotlib.container import ErrorbarContainer
 from matplotlib.figure import Figure, FigureBase
 
 from lvoc.figures.style import GREY, INK
-from lvoc.task.outcomes import ANALYSED_TYPES, TYPE_NAMES
+from lvoc.task.design import PAPER, Design
+from lvoc.task.outcomes import ANALYSED_TYPES, type_name
 
-FREQUENCY = "EITHER frequency (% of transfer trials)"
+MOST_COLUMNS, ROW_INCHES = 5, 1.9
 MOST_DOTS = 60  # more participants in a group than this are drawn as a violin
 
 
@@ -20,16 +23,43 @@ def say_empty(figure: Figure, why: str = "No transfer trials yet") -> Figure:
     return figure
 
 
-def type_panels(figure: FigureBase, groups: Sequence[int], types: pd.Series) -> dict[str, Axes]:
-    """A row of panels on one scale, one for each trial type that occurs."""
-    present = set(types.unique())
-    names = [name for name in ANALYSED_TYPES if name in present]
-    row = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]
-    for name, axes in zip(names, row, strict=True):
-        axes.set_title(TYPE_NAMES[name])
+def factor_label(design: Design | None = None) -> str:
+    """The axis label of what the design varies."""
+    design = design or PAPER
+    if (design.factor, design.factor_unit) == (PAPER.factor, PAPER.factor_unit):
+        return "EITHER frequency (% of transfer trials)"
+    return design.factor + (f" ({design.factor_unit})" if design.factor_unit else "")
+
+
+def types_in(types: Iterable[str]) -> list[str]:
+    """Each trial type once, the paper's first and in its order."""
+    present = list(pd.Series(types).dropna().unique())
+    own = sorted(name for name in present if name not in ANALYSED_TYPES)
+    return [name for name in ANALYSED_TYPES if name in present] + own
+
+
+def panel_grid(figure: FigureBase, count: int, **sharing: bool) -> list[Axes]:
+    """Panels in rows of equal length. The figure grows to hold any rows after the first."""
+    rows = ceil(count / MOST_COLUMNS)
+    grid = figure.subplots(rows, ceil(count / rows), squeeze=False, **sharing)  # type: ignore[call-overload]
+    for spare in grid.flat[count:]:
+        spare.remove()
+    if whole := figure.get_figure(root=True):
+        whole.set_figheight(whole.get_figheight() + ROW_INCHES * (rows - 1))
+    return list(grid.flat[:count])
+
+
+def type_panels(
+    figure: FigureBase, groups: Sequence[int], types: pd.Series, design: Design | None = None
+) -> dict[str, Axes]:
+    """Panels on one scale, one for each trial type that occurs."""
+    names = types_in(types)
+    panels = dict(zip(names, panel_grid(figure, len(names), sharey=True), strict=True))
+    for name, axes in panels.items():
+        axes.set_title(fill(type_name(name), 15))
         group_axis(axes, groups)
-    figure.supxlabel(FREQUENCY)
-    return dict(zip(names, row, strict=True))
+    figure.supxlabel(factor_label(design))
+    return panels
 
 
 def group_axis(axes: Axes, groups: Sequence[int]) -> None:

@@ -70,4 +70,4 @@ def _draw_test(axes: Axes, rows: pd.DataFrame, guides: tuple[float, float]) -> N
             marks = {"color": color, "markersize": 3, "elinewidth": 0.8, "capsize": 1.5}
             axes.errorbar(rows["n"], rows[name], reach, fmt=form, label=label, **marks)  # type: ignore[arg-type]
     if rows["opposite"].max() >= VISIBLE_OPPOSITE:
-        axes.plot(rows["n"], rows["opposite"], "v:", color=PURPLE, label="Opposite to the paper")
+        axes.plot(rows["n"], rows["opposite"], "v:", color=PURPLE, label="Against the prediction")

@@ -18,15 +18,24 @@ from lvoc.files import written_whole
 BLUE, VERMILION, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
 PURPLE, SKY, INK, GREY = "#cc79a7", "#56b4e9", "#1a1a1a", "#6b6b6b"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY)
-TYPE_COLORS = {
-    "both": VERMILION,
-    "neither": PURPLE,
-    "either": BLUE,
-    "either_color": BLUE,
-    "either_word": SKY,
-    "wr_control": ORANGE,
-    "cn_control": GREEN,
-}
+MARKERS = "os^DvP"
+
+
+class _TypeColors(dict[str, str]):
+    def __missing__(self, trial_type: str) -> str:
+        """A design's own trial types share a colour, so tell them apart by panel or by marker."""
+        return SKY
+
+
+TYPE_COLORS = _TypeColors(
+    both=VERMILION,
+    neither=PURPLE,
+    either=BLUE,
+    either_color=BLUE,
+    either_word=SKY,
+    wr_control=ORANGE,
+    cn_control=GREEN,
+)
 COLUMN_INCHES, PAGE_INCHES = 3.4, 7.0  # a journal's one and two columns
 
 _STYLE: Any = {

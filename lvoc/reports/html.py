@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import fnmatch
 from importlib.resources import files
 from numbers import Integral, Real
 from pathlib import Path
@@ -10,14 +11,18 @@ from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from lvoc.figures.style import rendered
-from lvoc.files import written_whole
+from lvoc.files import refuse_to_replace, written_whole
 from lvoc.task.spreadsheets import as_text_in_spreadsheets
 
 MOST_ROWS_SHOWN = 60
-_OWN_FILE = re.compile(r'<a class="lvoc-file" href="([\w-]+\.(?:csv|svg|pdf|png))">')
+EARLIER_PAGE = "earlier_report.html"
+_OWN_FILE = re.compile(r'<a class="lvoc-file" href="([\w-]+\.(?:csv|svg|pdf|png|html))">')
+_OWN_LINK = re.compile(r'<a class="lvoc-file"[^>]*>([^<]*)</a>')
+_KEPT = '<p class="warning" id="kept">'
 Format = str | Callable[[Any], str]  # such as ".2f" or ".1%"
 
 
@@ -29,6 +34,7 @@ class Page:
         self.blocks: list[dict[str, Any]] = []
         self.tables: dict[str, pd.DataFrame] = {}
         self._files: dict[str, bytes] = {}
+        self.kept: list[str] = []
 
     def heading(self, text: str, level: int = 2) -> None:
         self.blocks.append({"kind": "heading", "text": text, "level": level})
@@ -36,6 +42,9 @@ class Page:
     def text(self, text: str, lead: str = "") -> None:
         """A paragraph, which may open with a `lead` in bold."""
         self.blocks.append({"kind": "text", "text": text, "lead": lead})
+
+    def markup(self, html: Markup) -> None:
+        self.blocks.append({"kind": "markup", "html": html})
 
     def warning(self, text: str) -> None:
         self.blocks.append({"kind": "warning", "text": text})
@@ -116,26 +125,43 @@ class Page:
         shown = {block["name"] for block in self.blocks if block["kind"] == "table"}
         return [f"{name}.csv" for name in self.tables if name not in shown]
 
-    def html(self) -> str:
+    def html(self, links: bool = True) -> str:
+        """Without `links` to its files, the page can be passed on alone."""
         source = files("lvoc.reports").joinpath("html.jinja").read_text("utf-8")
         environment = Environment(
             autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=StrictUndefined
         )
-        return environment.from_string(source).render(page=self)
+        return environment.from_string(source).render(page=self, links=links)
 
-    def write(self, folder: Path | str, spare: Iterable[Path] = ()) -> Path:
+    def write(
+        self, folder: Path | str, spare: Iterable[Path] = (), keep: Sequence[str] = ()
+    ) -> Path:
         """Write the tables, the figures and, last, report.html, whose path this returns.
 
         What an earlier report in the folder links to, and this one lacks, is removed, so that no
         stale figure is taken for a new one. The files in `spare` are inputs, and are not removed.
+        Files that match a pattern in `keep` stay too, with the page that explains them.
         """
         folder = Path(folder).expanduser()
-        if (earlier := folder / "report.html").is_file():
-            names = {*self._files, *(f"{name}.csv" for name in self.tables)}
-            inputs = {path.resolve() for path in spare}
-            for name in set(_OWN_FILE.findall(earlier.read_text("utf-8", "replace"))) - names:
-                if (folder / name).resolve() not in inputs:
-                    (folder / name).unlink(missing_ok=True)
+        names, page = (
+            {*self._files, *(f"{name}.csv" for name in self.tables)},
+            folder / "report.html",
+        )
+        text = page.read_text("utf-8", "replace") if page.is_file() else ""
+        earlier = {name for name in _OWN_FILE.findall(text) if (folder / name).exists()}
+        if kept := {name for name in earlier - names if any(fnmatch(name, p) for p in keep)}:
+            self.kept = [EARLIER_PAGE, *sorted(kept)]
+            # A page that only lists the kept files is not the one that explains them.
+            if kept & set(_OWN_FILE.findall(text.partition(_KEPT)[0])):
+                self._files[EARLIER_PAGE] = _OWN_LINK.sub(r"\1", text).encode()
+                names.add(EARLIER_PAGE)
+        for name in sorted(names - earlier if _OWN_FILE.search(text) else {*names, page.name}):
+            if (folder / name).exists():
+                refuse_to_replace(folder / name, "something that no earlier report here wrote")
+        inputs = {path.resolve() for path in spare}
+        for name in earlier - names - set(self.kept):
+            if (folder / name).resolve() not in inputs:
+                (folder / name).unlink()
         for name, table in self.tables.items():
             with written_whole(folder / f"{name}.csv") as scratch:
                 as_text_in_spreadsheets(table).to_csv(scratch, index=False)

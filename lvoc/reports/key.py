@@ -12,7 +12,8 @@ from lvoc.task.schedule import Kind, kinds
 _PAYS = {"cn": "naming the ink pays", "wr": "reading the word pays"}
 # What the paper's trial types mean, in terms of the two features that carry the rule.
 _MEANINGS = {
-    "both": "The {0} and the {1} have each paid for naming the ink before, but together",
+    "both": "The {0} and the {1} have each paid for naming the ink before, but when they come "
+    "together,",
     "neither": "The {0} and the {1} have each paid for reading before, and here",
     "either": "Just one of the {0} and the {1} has paid for naming the ink before, and here",
     "wr_control": "A baseline whose {0} and {1} never decided what pays. Here",
@@ -24,10 +25,11 @@ _ENTRY = Markup("<dt>{}</dt><dd>{}{}</dd>")
 @lru_cache(maxsize=16)
 def key_html(design: Design) -> Markup:
     """A `<dl class="key">`. It has no style attributes, which a security policy may forbid."""
-    by_type: dict[str, list[Kind]] = {}
+    tested = (POOLED_TYPES.get(name, name) for name in design.tested_types)
+    by_type: dict[str, list[Kind]] = {name: [] for name in tested}
     for kind in (kind for group in design.groups for kind in kinds(design, group)):
         if kind.type and kind.trials and kind.phase in design.test_phases:
-            by_type.setdefault(POOLED_TYPES.get(kind.type, kind.type), []).append(kind)
+            by_type[POOLED_TYPES.get(kind.type, kind.type)].append(kind)
     entries = [_ENTRY.format(term, "", text) for term, text in _terms(design, set(by_type))]
     entries[2:2] = [
         _ENTRY.format(

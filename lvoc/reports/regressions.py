@@ -1,186 +1,372 @@
 """The report's regressions, declared once, for the analysis and for power alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from math import isinf
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from lvoc import stats
 from lvoc.errors import InputError
+from lvoc.reports.key_history import HABITS, LINKS, VALUES, key_history
 from lvoc.stats.regression import NotEstimable, Regression
 from lvoc.task.design import Design
-from lvoc.task.outcomes import ANALYSED_TYPES, TYPE_NAMES, reward_rates, transfer_outcomes
+from lvoc.task.inclusion import analysed, plan_of
+from lvoc.task.outcomes import pooled_types, reward_rates, transfer_outcomes, type_name
+from lvoc.task.plan import Contrast, Plan, Selection
+from lvoc.task.quality import refuse_impossible
+from lvoc.task.table_design import design_of, with_design
 
 Outcome = Literal["error", "analysed_rt_ms"]
 
 
 class Spec(NamedTuple):
-    """A test of one term. The terms are `frequency` (EITHER, in percentage points), `seen`
-    (trials of the type so far) and `contrast` (1 for the first of two trial types).
-    """
+    """A test of `trials` `against` others, of a `slope`, or of how the two's slopes differ."""
 
     label: str
-    types: tuple[str, ...]
-    term: str = "frequency"
+    trials: Selection
+    against: Selection | None = None
+    slope: str | None = None
     covariates: tuple[str, ...] = ()
-    slopes: tuple[str, ...] = ()
+    random_slopes: bool = True  # for whatever is tested within a person
     by_participant: bool = False  # a t test on a number per participant
-    direction: int = 1  # the sign that the paper predicts or found, for errors
+    direction: int = 1  # the sign that is predicted
+    outcome: str | None = None  # if it is not the caller's to choose
+
+    @property
+    def types(self) -> list[str]:
+        sides = (self.trials, self.against or {})
+        return [str(name) for side in sides for name in side.get("trial_type", ())]
+
+    @property
+    def adjusts_for_keys(self) -> bool:
+        return VALUES[0] in self.covariates
+
+    def suits(self, design: Design) -> bool:
+        """Whether the design has the trial types."""
+        tested = {*design.tested_types, *pooled_types(design.tested_types)}
+        return "phase" in self.trials or set(self.types) <= tested
+
+    def on_means(self) -> "Spec":
+        label = f"{self.label}, participants' means"
+        return self._replace(label=label, covariates=(), by_participant=True)
 
 
-_SPECIFIC, _SHARED = ("both", "wr_control"), ("neither", "both")
-_ACROSS = ("frequency",)
+def _of(trial_type: str) -> Selection:
+    return {"trial_type": (trial_type,)}
+
+
+def _slope(trial_type: str, direction: int = 1) -> Spec:
+    return Spec(type_name(trial_type), _of(trial_type), slope="level", direction=direction)
+
+
+_MALTRANSFER = Spec("BOTH against WR CONTROL", _of("both"), _of("wr_control"), None, ("level",))
+_SHARED = Spec("NEITHER against BOTH", _of("neither"), _of("both"), None, ("level",), direction=-1)
+_INTERACTION = Spec("BOTH against WR CONTROL × frequency", _of("both"), _of("wr_control"), "level")
+_KEYS = (*VALUES, *HABITS)
 
 PAPER_TESTS = {
-    "all_transfer": Spec("All transfer trials", ANALYSED_TYPES),
-    "reward_rate": Spec("Reward rate", ANALYSED_TYPES, by_participant=True, direction=-1),
-    "both": Spec("BOTH", ("both",)),
-    "neither": Spec("NEITHER", ("neither",)),
-    "either": Spec("EITHER", ("either",), direction=-1),
-    "wr_control": Spec("WR CONTROL", ("wr_control",)),
-    "cn_control": Spec("CN CONTROL", ("cn_control",)),
-    "both_learning": Spec("BOTH, per trial seen", ("both",), "seen", _ACROSS, ("seen",), False, -1),
-    "both_vs_wr_control": Spec("BOTH against WR CONTROL", _SPECIFIC, "contrast", _ACROSS),
-    "neither_vs_both": Spec("NEITHER against BOTH", _SHARED, "contrast", _ACROSS, direction=-1),
+    "all_transfer": Spec("All transfer trials", {}, slope="level"),
+    "reward_rate": Spec(
+        "Reward rate", {}, slope="level", by_participant=True, direction=-1, outcome="reward_rate"
+    ),
+    "both": _slope("both"),
+    "neither": _slope("neither"),
+    "either": _slope("either", -1),
+    "wr_control": _slope("wr_control"),
+    "cn_control": _slope("cn_control"),
+    "both_learning": Spec(
+        "BOTH, per trial seen", _of("both"), None, "seen", ("level",), direction=-1
+    ),
+    "both_vs_wr_control": _MALTRANSFER._replace(random_slopes=False),
+    "neither_vs_both": _SHARED._replace(random_slopes=False),
 }
 FURTHER_TESTS = {
-    "interaction": Spec(
-        "BOTH against WR CONTROL × frequency",
-        _SPECIFIC,
-        "contrast:frequency",
-        ("contrast", "frequency"),
-        ("contrast",),
+    "interaction": _INTERACTION,
+    "both_vs_wr_control_slopes": _MALTRANSFER._replace(
+        label="BOTH against WR CONTROL, random slopes"
     ),
-    "both_vs_wr_control_slopes": PAPER_TESTS["both_vs_wr_control"]._replace(
-        label="BOTH against WR CONTROL, random slopes", slopes=("contrast",)
-    ),
-    "neither_vs_both_slopes": PAPER_TESTS["neither_vs_both"]._replace(
-        label="NEITHER against BOTH, random slopes", slopes=("contrast",)
-    ),
+    "neither_vs_both_slopes": _SHARED._replace(label="NEITHER against BOTH, random slopes"),
     # These hold their level with few participants, and survive a cell without errors.
-    "both_means": Spec("BOTH, participants' means", ("both",), by_participant=True),
-    "both_vs_wr_control_means": Spec(
-        "BOTH against WR CONTROL, participants' means", _SPECIFIC, "Intercept", by_participant=True
+    "both_means": _slope("both").on_means(),
+    "both_vs_wr_control_means": _MALTRANSFER.on_means(),
+    "interaction_means": _INTERACTION.on_means(),
+}
+KEY_TESTS = {
+    "both_vs_wr_control_adjusted": _MALTRANSFER._replace(
+        label="BOTH against WR CONTROL, adjusted for key history", covariates=("level", *_KEYS)
     ),
-    "interaction_means": Spec(
-        "BOTH against WR CONTROL × frequency, participants' means", _SPECIFIC, by_participant=True
+    "both_vs_wr_control_links": _MALTRANSFER._replace(
+        label="BOTH against WR CONTROL, also adjusted for links to keys",
+        covariates=("level", *_KEYS, *LINKS),
     ),
 }
-TESTS = PAPER_TESTS | FURTHER_TESTS
+TESTS = PAPER_TESTS | FURTHER_TESTS | KEY_TESTS
+# Without a random slope, a contrast is significant far too often when people differ.
+DEFAULT_TESTS = tuple(name for name, spec in TESTS.items() if spec.random_slopes)
 
 FEWEST_FOR_A_MEAN = 4  # a t test on means of one or two choices is far from its level
-_NUMBERS = ["estimate", "se", "statistic", "df", "p", "low", "high", "bayes_factor"]
+_COLUMNS = [
+    *("estimate", "se", "statistic", "df", "p", "low", "high", "bayes_factor"),
+    *("observations", "participants", "formula", "note"),
+]
+
+
+def planned_tests(plan: Plan) -> dict[str, Spec]:
+    """The plan's contrasts. One that has the name of a built-in test is `planned_NAME`."""
+    return {
+        "planned_" * (contrast.name in TESTS) + contrast.name: _planned(contrast)
+        for contrast in plan.contrasts
+    }
+
+
+def _planned(contrast: Contrast) -> Spec:
+    return Spec(
+        contrast.name,
+        contrast.trials,
+        contrast.against or None,
+        contrast.slope,
+        direction=1 if contrast.expect == "higher" else -1,
+        outcome="error" if contrast.outcome == "error" else "analysed_rt_ms",
+    )
+
+
+def chosen_tests(names: Iterable[str], known: Mapping[str, Spec]) -> dict[str, Spec]:
+    names = [names] if isinstance(names, str) else list(names)
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"there is no test {unknown[0]!r}; there are {', '.join(known)}")
+    return {name: known[name] for name in names}
 
 
 def regressions(
     trials: pd.DataFrame,
-    tests: Iterable[str] = TESTS,
+    tests: Iterable[str] | None = None,
     *,
     design: Design | None = None,
+    plan: Plan | None = None,
     outcome: Outcome = "error",
-    alpha: float = 0.05,
+    alpha: float | None = None,
     bayes_factors: bool = False,
+    corrected: bool = True,
 ) -> pd.DataFrame:
-    """A row for each test, indexed by its name in TESTS, with two-sided p and a 1 − alpha interval.
+    """A row for each test, indexed by its name, with two-sided p and a 1 − alpha interval.
 
-    A test that the data cannot support has NaN for its numbers and the reason in `note`.
+    By default the tests are those that hold their level, and the plan's contrasts. Logistic tests
+    are corrected for the number of participants; `corrected=False` gives the paper's z tests. A
+    test that the data cannot support has NaN for its numbers and the reason in `note`.
     """
-    names = [tests] if isinstance(tests, str) else list(tests)
     if outcome not in get_args(Outcome):
         raise InputError(f"outcome is {' or '.join(get_args(Outcome))}, not {outcome!r}")
-    if not 0 < alpha < 1:
+    if alpha is not None and not 0 < alpha < 1:
         raise InputError(f"alpha is a share between 0 and 1, such as 0.05, not {alpha}")
-    if unknown := [name for name in names if name not in TESTS]:
-        raise InputError(f"there is no test {unknown[0]!r}; there are {', '.join(TESTS)}")
-    outcomes = transfer_outcomes(trials)
-    scored = pd.DataFrame(
-        {
-            "participant": pd.factorize(outcomes["participant"])[0],
-            "frequency": outcomes["group"],
-            "type": outcomes["trial_type"].cat.codes,
-            "seen": outcomes["seen"],
-            outcome: outcomes[outcome],
+    transfer_outcomes(trials[:1] if isinstance(trials, pd.DataFrame) else trials, everybody=True)
+    design, plan = design_of(trials, design), plan or plan_of(trials) or Plan()
+    plan.check(design)
+    planned = planned_tests(plan)
+    specs = chosen_tests([*DEFAULT_TESTS, *planned] if tests is None else tests, TESTS | planned)
+    included = analysed(with_design(trials, design), plan)
+    refuse_impossible(included)
+    return Responses(included, design).test(
+        specs, outcome, alpha or plan.alpha, bayes_factors=bayes_factors, corrected=corrected
+    )
+
+
+class Responses:
+    """The scored trials of those who are in the tests, prepared once for any number of tests."""
+
+    def __init__(self, trials: pd.DataFrame, design: Design) -> None:
+        self.trials, self.design = with_design(trials, design), design
+        self.outcomes = transfer_outcomes(self.trials, everybody=True)
+
+    @cached_property
+    def _in_every_block(self) -> pd.DataFrame:
+        return transfer_outcomes(self.trials, everybody=True, phases=self.design.rewarded_phases)
+
+    @cached_property
+    def _with_key_history(self) -> pd.DataFrame:
+        columns = ["participant", "phase", "trial", "word", "ink", "response", "points"]
+        played = self.trials.loc[self.trials["phase"] != "training", columns]
+        history = played[["participant", "trial"]].reset_index(drop=True)
+        history = history.join(key_history(played, self.design).reset_index(drop=True))
+        tested = played["phase"].isin(self.design.test_phases).to_numpy()
+        return self.outcomes.merge(history[tested], on=["participant", "trial"])
+
+    def test(
+        self,
+        specs: Mapping[str, Spec],
+        outcome: Outcome,
+        alpha: float,
+        *,
+        bayes_factors: bool = False,
+        corrected: bool = True,
+    ) -> pd.DataFrame:
+        results = []
+        for spec in specs.values():
+            try:
+                rows = self.rows(spec, outcome)
+                result = _result(spec, rows, spec.outcome or outcome, self.design)
+                results.append(result.summary(alpha, bayes_factors, corrected))
+            except NotEstimable as reason:
+                results.append({"note": str(reason)})
+            results[-1]["note"] = _in_plain_words(results[-1]["note"])
+        return pd.DataFrame(results, pd.Index(list(specs), name="test"), _COLUMNS)
+
+    def rows(self, spec: Spec, outcome: Outcome = "error") -> pd.DataFrame:
+        """What a test sees: `participant`, the outcome, its terms, and `contrast` (1 or 0)."""
+        measure = spec.outcome or outcome
+        if measure == "reward_rate":
+            table = reward_rates(self.outcomes)
+        elif "phase" in spec.trials or "phase" in (spec.against or {}):
+            table = self._in_every_block
+        else:
+            table = self._with_key_history if spec.adjusts_for_keys else self.outcomes
+        usable, sides = table[measure].notna().to_numpy(), []
+        for selection in (spec.trials, spec.against) if spec.against else (spec.trials,):
+            sides.append(usable & among(table, selection, self.design))
+            if not sides[-1].any():
+                raise NotEstimable(f"There are no {described(selection)} to analyse.")
+        kept = np.logical_or.reduce(sides)
+        columns = {measure, "level", *spec.covariates, spec.slope or "level"}
+        return pd.DataFrame(
+            {
+                "participant": table["participant"].array[kept],
+                "contrast": 1.0 * sides[0][kept],
+                **{name: table[name].to_numpy()[kept] for name in columns},
+            }
+        )
+
+
+def among(table: pd.DataFrame, selection: Selection, design: Design) -> NDArray[np.bool_]:
+    """Which outcomes are chosen. A selection that names no phase is of the test blocks."""
+    chosen = np.ones(len(table), bool)
+    blocks: Selection = {"phase": design.test_phases} if "phase" in table else {}
+    for column, values in (blocks | selection).items():
+        matches = table[column].isin(values).to_numpy()
+        if column == "trial_type":
+            matches = matches | table["subtype"].isin(values).to_numpy()
+        chosen &= matches
+    return chosen
+
+
+def described(selection: Selection) -> str:
+    """Chosen trials in words, such as "BOTH trials with stake 20"."""
+    types = " or ".join(type_name(str(name)) for name in selection.get("trial_type", ()))
+    others = " and ".join(
+        f"{column.replace('_', ' ')} {' or '.join(map(str, values))}"
+        for column, values in selection.items()
+        if column != "trial_type"
+    )
+    return f"{types} trials".strip() + (f" with {others}" if others else "")
+
+
+class _Result(NamedTuple):
+    rows: pd.DataFrame
+    outcome: str
+    fixed: list[str]  # the tested term is the last
+    slopes: list[str] | None  # None where there is one row for each participant
+    between: int  # the coefficients that the participants' own effects are spent on
+    notes: list[str]
+
+    def fit(self, fixed: list[str]) -> Regression:
+        if self.slopes is None:
+            return stats.linear(self.rows, self.outcome, fixed)
+        mixed = stats.mixed_logistic if self.outcome == "error" else stats.mixed_linear
+        return mixed(self.rows, self.outcome, fixed, "participant", self.slopes)
+
+    def summary(self, alpha: float, bayes_factors: bool, corrected: bool) -> dict[str, Any]:
+        full = self.fit(self.fixed)
+        notes, tested = [*full.notes, *self.notes], full
+        if corrected and isinf(full.df[0]):
+            tested = _for_few_participants(full, self.between)
+            notes = [note for note in notes if "z tests give" not in note]
+        result: dict[str, Any] = tested.test(full.terms[-1], alpha)._asdict()
+        if bayes_factors and self.fixed:
+            try:
+                result["bayes_factor"] = stats.bic_bayes_factor(full, self.fit(self.fixed[:-1]))
+            except NotEstimable as reason:
+                notes.append(f"No Bayes factor, as the model without the term failed: {reason}")
+        formula = f"{self.outcome.removeprefix('analysed_')} ~ {' + '.join(self.fixed) or 1}"
+        if self.slopes is not None:
+            formula += f" + ({' + '.join(['1', *self.slopes])} | participant)"
+        return result | {
+            "observations": full.observations,
+            "participants": full.groups or full.observations,
+            "formula": formula,
+            "note": " ".join(notes),
         }
-    ).dropna()
-    results = []
-    for name in names:
-        spec = TESTS[name]
-        try:
-            if name == "reward_rate":
-                rows = reward_rates(trials, design).rename(columns={"group": "frequency"})
-                results.append(_result(spec, rows, name, alpha, bayes_factors))
-            else:
-                rows = _rows(spec, scored, outcome)
-                results.append(_result(spec, rows, outcome, alpha, bayes_factors))
-        except NotEstimable as reason:
-            results.append({"note": _in_plain_words(str(reason))})
-    columns = [*_NUMBERS, "observations", "participants", "note"]
-    return pd.DataFrame(results, pd.Index(names, name="test"), columns)
 
 
-def _rows(spec: Spec, scored: pd.DataFrame, outcome: str) -> pd.DataFrame:
-    codes = [ANALYSED_TYPES.index(name) for name in spec.types]
-    types = scored["type"].to_numpy()
-    rows = scored[np.isin(types, codes)]
-    for name, code in zip(spec.types, codes, strict=True):
-        if len(codes) <= 2 and not (types == code).any():
-            raise NotEstimable(f"There are no {TYPE_NAMES[name]} trials to analyse.")
-    if not spec.by_participant:
-        return rows.assign(contrast=1.0 * (rows["type"] == codes[0]))
-    cells = rows.groupby(["participant", "frequency", "type"])[outcome]
-    means = cells.mean().where(cells.size() >= FEWEST_FOR_A_MEAN).unstack()
-    value = (means[codes[0]] - (means[codes[1]] if len(codes) == 2 else 0)).dropna()
-    if value.empty:
+def _for_few_participants(fit: Regression, between: int) -> Regression:
+    """Allow for the spread between people being an estimate, as a t test on their means does.
+
+    Maximum likelihood divides that variance by n, where n − `between` is unbiased.
+    """
+    if (df := fit.groups - between) < 1:
+        raise NotEstimable(f"{fit.groups} participants are too few for this test.")
+    return replace(fit, covariance=fit.covariance * fit.groups / df, df=np.full(len(fit.df), df))
+
+
+def _result(spec: Spec, rows: pd.DataFrame, outcome: str, design: Design) -> _Result:
+    factors = ["contrast"] * bool(spec.against) + [spec.slope] * bool(spec.slope)
+    if spec.slope and (only := rows[spec.slope].min()) == rows[spec.slope].max():
+        if spec.slope == "level" and not design.varies_within:
+            group = design.level_label(only)
+            raise NotEstimable(f"Only the {group} group has these trials; a slope needs two.")
+        raise NotEstimable(f"These trials all have one {spec.slope}; a slope needs two.")
+    who = pd.factorize(rows["participant"])[0]
+    rows, firsts = rows.assign(participant=who), np.unique(who, return_index=True)[1]
+    within = [f for f in factors if (rows[f].to_numpy() != rows[f].to_numpy()[firsts[who]]).any()]
+    across = [name for name in factors if name not in within]
+    if spec.by_participant:
+        return _Result(
+            _by_participant(rows, outcome, within, across), outcome, _crossed(across), None, 0, []
+        )
+    covariates = [name for name in spec.covariates if rows[name].min() < rows[name].max()]
+    slopes = _crossed(within) if spec.random_slopes else []
+    notes = _one_sided_cells(spec, rows, design) if outcome == "error" and spec.types else []
+    return _Result(rows, outcome, covariates + _crossed(factors), slopes, 2 ** len(across), notes)
+
+
+def _crossed(factors: list[str]) -> list[str]:
+    return factors + [":".join(factors)] * (len(factors) > 1)
+
+
+def _by_participant(
+    rows: pd.DataFrame, outcome: str, within: list[str], across: list[str]
+) -> pd.DataFrame:
+    """Each participant's own mean, slope, or difference between two of those."""
+    keys = ["participant", *across, *(["contrast"] if "contrast" in within else [])]
+    cells = rows.groupby(keys)
+    values = cells[outcome].mean()
+    if slope := next((name for name in within if name != "contrast"), None):
+        centred = rows[slope] - cells[slope].transform("mean")
+        products = rows.assign(xy=centred * rows[outcome], xx=centred**2).groupby(keys)
+        spread = products["xx"].sum()
+        values = products["xy"].sum() / spread.where(spread > 0)
+    if outcome != "reward_rate":
+        values = values.where(cells.size() >= FEWEST_FOR_A_MEAN)
+    if "contrast" in within:
+        sides = values.unstack("contrast")
+        values = sides[1] - sides[0]
+    if values.isna().all():
         raise NotEstimable(f"Nobody has the {FEWEST_FOR_A_MEAN} responses that a mean needs.")
-    return value.rename(outcome).reset_index()
+    return values.dropna().rename(outcome).reset_index()
 
 
-def _result(
-    spec: Spec, rows: pd.DataFrame, outcome: str, alpha: float, bayes_factors: bool
-) -> dict[str, Any]:
-    if rows.empty:
-        raise NotEstimable("There are no trials to analyse.")
-    others = list(spec.covariates)
-    if (only := rows["frequency"].min()) == rows["frequency"].max():
-        if "frequency" in spec.term:
-            raise NotEstimable(f"Only the {only}% group has these trials; a slope needs two.")
-        others = [name for name in others if name != "frequency"]
-
-    def fit(fixed: list[str]) -> Regression:
-        if spec.by_participant:
-            return stats.linear(rows, outcome, [name for name in fixed if name != "Intercept"])
-        mixed = stats.mixed_logistic if outcome == "error" else stats.mixed_linear
-        return mixed(rows, outcome, fixed, "participant", spec.slopes)
-
-    full = fit([*others, spec.term])
-    result: dict[str, Any] = full.test(spec.term, alpha)._asdict()
-    notes = list(full.notes)
-    if outcome == "error" and not spec.by_participant and len(spec.types) <= 2:
-        notes += _one_sided_cells(rows)
-    if bayes_factors and spec.term != "Intercept":
-        try:
-            result["bayes_factor"] = stats.bic_bayes_factor(full, fit(others))
-        except NotEstimable as reason:
-            notes.append(f"No Bayes factor, as the model without the term failed: {reason}")
-    return result | {
-        "observations": full.observations,
-        "participants": full.groups or full.observations,
-        "note": _in_plain_words(" ".join(notes)),
-    }
-
-
-def _one_sided_cells(rows: pd.DataFrame) -> list[str]:
+def _one_sided_cells(spec: Spec, rows: pd.DataFrame, design: Design) -> list[str]:
     """A cell of all or no errors has no log odds, though a line through the others may."""
-    cell = rows["frequency"].to_numpy() * len(ANALYSED_TYPES) + rows["type"].to_numpy()
+    cell = 2 * rows["level"].to_numpy() + rows["contrast"].to_numpy(np.intp)
     responses, errors = np.bincount(cell), np.bincount(cell, rows["error"])
     one_sided = np.flatnonzero((responses > 0) & ((errors == 0) | (errors == responses)))
     return [
-        f"The {group}% group made {'only' if errors[place] else 'no'} errors on "
-        f"{TYPE_NAMES[ANALYSED_TYPES[code]]} trials, so the estimate's size rests on the model."
-        for place, group, code in zip(
-            one_sided, *divmod(one_sided, len(ANALYSED_TYPES)), strict=True
-        )
+        f"At {design.level_label(level)} there were {'only' if errors[place] else 'no'} errors on "
+        f"{described(spec.trials if first else spec.against or {})}, so the estimate's "
+        "size rests on the model."
+        for place, level, first in zip(one_sided, *divmod(one_sided, 2), strict=True)
     ]
 
 
@@ -189,8 +375,8 @@ def _in_plain_words(note: str) -> str:
         "values of participant": "participants",
         "analysed_rt_ms": "RT",
         "reward_rate": "reward rate",
-        "contrast:frequency": "trial type × frequency",
-        "contrast": "trial type",
+        "contrast:": "the kind of trial × ",
+        "contrast": "the kind of trial",
     }.items():
         note = note.replace(name, words)
     return note

@@ -6,6 +6,7 @@ import pandas as pd
 from lvoc.errors import InputError
 from lvoc.task.plan import Plan
 from lvoc.task.quality import plan_exclusions, plan_rules
+from lvoc.task.table_design import design_of
 
 EXCLUDED = ("rule", "manual")
 STATUSES = {
@@ -50,7 +51,8 @@ def standings(trials: pd.DataFrame, plan: Plan | None = None) -> pd.DataFrame:
 
     rewarded = (trials["phase"] != "training").to_numpy()
     played = np.bincount(who[rewarded], minlength=len(names))
-    tested = np.bincount(who[(trials["phase"] == "transfer").to_numpy()], minlength=len(names))
+    in_test = trials["phase"].isin(design_of(trials).test_phases).to_numpy()
+    tested = np.bincount(who[in_test], minlength=len(names))
     last = np.zeros(len(names), np.int64)
     np.maximum.at(last, who[rewarded], trials["trial"].to_numpy(np.int64)[rewarded])
 

@@ -26,6 +26,15 @@ Facts = dict[str, set[int | str]]  # the values that some trials have in each co
 
 # The paper analyses the two kinds of EITHER trial as one.
 POOLED_TYPES = {"either_color": "either", "either_word": "either"}
+# Actions in a study's log that change neither who is analysed nor how, and so are no departure.
+ROUTINE = (
+    "opened",
+    "closed",
+    "purged recruiter IDs",
+    "made a re-entry link",
+    "released a payment",
+    "withheld a payment",
+)
 
 
 class Contrast(Settings):

@@ -1,19 +1,21 @@
 """Signs that a run is not what it seems, and the plan's rule for leaving a run out.
 
-A flag is evidence for a researcher to weigh; only the plan's thresholds exclude anybody.
+A flag is evidence for a researcher to weigh; only the plan's thresholds exclude anybody. Data that
+no person could have given are refused.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lvoc.errors import InputError
 from lvoc.task.design import COLOR_COUNT, PHASES
 from lvoc.task.plan import Plan
-from lvoc.task.schedule import TRIAL_TYPES
 from lvoc.task.scoring import CHOICES, CN, OTHER, TIMEOUT, WR
 from lvoc.task.table import coded
+from lvoc.task.table_design import design_of
 
 FLAGS = {
     "timeouts": "Time-outs",
@@ -33,6 +35,9 @@ FEWEST_TRIALS = 16  # a share of fewer says little
 SLOW_FRAME_MS, LATE_FRAMES, POOR_FRAMES_ABOVE = 25, 2, 0.10
 FEWEST_SWAPS, SWAPPED_SHARE = 5, 0.25
 FEWEST_FIRST_SIGHTS, FIRST_SIGHTS_PAID = 8, 0.9
+COPIED_RESPONSES = 10  # no two people agree on so many stimuli, keys and times in a row
+SECONDS_BELOW, FEWEST_TIMES = 10, 5  # nobody's median response time is under 10 ms
+MOST_NAMED = 5
 
 Finding = tuple[int, str, str]  # the participant's place, the flag, the evidence
 
@@ -44,8 +49,7 @@ class _Runs:
         self.trials = trials
         self.who, names = pd.factorize(trials["participant"])
         self.names = np.asarray(names, object)
-        self.phase = coded(trials["phase"], PHASES)
-        self.rewarded = self.phase != PHASES.index("training")
+        self.rewarded = (trials["phase"] != "training").to_numpy()
 
     def count(self, rows: NDArray[np.bool_]) -> NDArray[np.intp]:
         return np.bincount(self.who[rows], minlength=len(self.names))
@@ -96,6 +100,44 @@ def plan_rules(plan: Plan) -> list[str]:
         for flag, limit in _limits(plan).items()
         if limit < 1
     ]
+
+
+def refuse_impossible(trials: pd.DataFrame) -> None:
+    """Refuse times in seconds, and one person under several IDs. Either would mislead a test."""
+    timed = (trials["phase"] != "training") & trials["rt_ms"].notna()
+    columns = ["participant", "phase", "trial", "word", "ink", "response", "rt_ms"]
+    rows = trials.filter(columns)[timed.to_numpy()].sort_values("trial", kind="stable")
+    blocks = rows.groupby(["participant", "phase"], observed=True)
+    times = blocks["rt_ms"].agg(["median", "size"])
+    in_seconds = times[(times["median"] < SECONDS_BELOW) & (times["size"] >= FEWEST_TIMES)]
+    if len(in_seconds):
+        people, phases = (in_seconds.index.unique(part) for part in ("participant", "phase"))
+        raise InputError(
+            f"rt_ms seems to be in seconds in {_some(phases)} for {_some(people)}, where the "
+            f"median is {in_seconds['median'].median():.3g}; multiply those times by 1000, "
+            "or exclude the runs if a script played them"
+        )
+    first = blocks.head(COPIED_RESPONSES).round({"rt_ms": 0})
+    marks = pd.util.hash_pandas_object(first.drop(columns="participant"), index=False)
+    starts = marks.groupby([first["participant"], first["phase"]], observed=True).agg(
+        ["sum", "size"]
+    )
+    starts = starts[starts["size"] == COPIED_RESPONSES].reset_index()
+    copies = starts[starts.duplicated("sum", keep=False)]
+    if len(copies):
+        same = copies[copies["sum"] == copies["sum"].iloc[0]]
+        raise InputError(
+            f"participants {_some(same['participant'])} are copies of one another, with the same "
+            f"stimuli, keys and times in {same['phase'].iloc[0]}. In all, "
+            f"{copies['participant'].nunique():,} IDs share their trials with another; keep one ID "
+            "for each person"
+        )
+
+
+def _some(names: Iterable[object]) -> str:
+    every = list(map(str, names))
+    more = f" and {len(every) - MOST_NAMED:,} more" if len(every) > MOST_NAMED else ""
+    return ", ".join(every[:MOST_NAMED]) + more
 
 
 def _limits(plan: Plan) -> dict[str, float]:
@@ -175,22 +217,26 @@ def _apparatus(runs: _Runs) -> Iterator[Finding]:
 def _knew_rule(runs: _Runs) -> Iterator[Finding]:
     """Being paid at first sight, where no earlier feedback could point to the paying task.
 
-    That is each mapped ink, each mapped word and each BOTH stimulus; without mapping phases,
-    it is each stimulus.
+    In the paper's blocks that is each mapped ink, each mapped word and each BOTH stimulus; without
+    mapping phases, it is each stimulus. In a researcher's own blocks, any feature may give the rule
+    away, so nobody is flagged.
     """
     trials = runs.trials
+    if trials.empty or design_of(trials).blocks:
+        return
     word, ink = (pd.factorize(trials[part])[0] for part in ("word", "ink"))
-    by_ink, by_word, transfer = (runs.phase == place for place in (1, 2, 3))
-    both = coded(trials["trial_type"], TRIAL_TYPES) == TRIAL_TYPES.index("both")
+    phase = coded(trials["phase"], PHASES)
+    by_ink, by_word, transfer = (phase == place for place in (1, 2, 3))
+    both = (trials["trial_type"] == "both").to_numpy()
     mapped = runs.count(by_ink | by_word)[runs.who] > 0
     rows = np.flatnonzero(by_ink | by_word | (transfer & (both | ~mapped)))
-    cues = (runs.who, runs.phase, np.where(by_ink, 0, word), np.where(by_word, 0, ink))
+    cues = (runs.who, phase, np.where(by_ink, 0, word), np.where(by_word, 0, ink))
     shape = (max(len(runs.names), 1), len(PHASES), COLOR_COUNT, COLOR_COUNT)
     rows = rows[np.argsort(trials["trial"].to_numpy()[rows], kind="stable")]
     cue = np.ravel_multi_index([part[rows] for part in cues], shape, mode="clip")
     first = np.zeros(len(trials), bool)
     first[rows[~pd.Index(cue).duplicated()]] = True
-    sights, paid = runs.count(first), runs.count(first & (trials["points"].to_numpy() > 0))
+    sights, paid = runs.count(first), runs.count(first & (runs.numbers("goal_consistent") == 1))
     knew = (sights >= FEWEST_FIRST_SIGHTS) & (paid >= FIRST_SIGHTS_PAID * sights)
     for place in np.flatnonzero(knew).tolist():
         what = "first sights of a rule, where a guess is right half the time"

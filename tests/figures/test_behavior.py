@@ -62,9 +62,9 @@ def test_figure_5_averages_three_trials(trials):
 def test_figure_3_follows_the_median_participant_and_their_own_colours(trials):
     both = error_rates(trials).query("trial_type == 'both' and group == 50")
     assert typical_participant(trials) == both.sort_values("error_rate")["participant"].iloc[1]
-    assert feature_history_figure(trials).axes[-1].get_title().endswith("RED in blue")
+    assert feature_history_figure(trials).axes[-1].get_title().endswith("RED, blue ink")
     turned = lvoc.simulate(n=6, seed=0, design=lvoc.Design(counterbalance=True))
-    assert feature_history_figure(turned, "s006").axes[-1].get_title().endswith("BLUE in yellow")
+    assert feature_history_figure(turned, "s006").axes[-1].get_title().endswith("BLUE, yellow ink")
 
 
 def test_a_crowd_is_drawn_without_a_mark_for_each_person():

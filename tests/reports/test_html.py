@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from lvoc.figures.style import new_figure
-from lvoc.reports.html import MOST_ROWS_SHOWN, Page, cell_text
+from lvoc.reports.html import EARLIER_PAGE, MOST_ROWS_SHOWN, Page, cell_text
 
 
 def test_text_stays_text_in_the_page_and_in_a_spreadsheet(tmp_path):
@@ -36,6 +36,21 @@ def test_a_new_report_removes_only_the_earlier_ones_files(tmp_path):
     (tmp_path / "mine.csv").touch()
     Page("Second").write(tmp_path, spare=[tmp_path / "input.csv"])
     assert {path.name for path in tmp_path.iterdir()} == {"input.csv", "mine.csv", "report.html"}
+
+
+def test_kept_results_outlive_quick_reports_with_their_page_until_they_are_replaced(tmp_path):
+    def write(title, *tables, keep=()):
+        page = Page(title)
+        for name in tables:
+            page.attach(name, pd.DataFrame({"x": [1]}))
+        page.write(tmp_path, keep=keep)
+        return {path.name for path in tmp_path.iterdir()} - {"report.html"}
+
+    write("Full", "fast", "slow", "stale")
+    for _ in range(2):
+        assert write("Quick", "fast", keep=["slow*"]) == {"fast.csv", "slow.csv", EARLIER_PAGE}
+        assert "<h1>Full" in (tmp_path / EARLIER_PAGE).read_text("utf-8")
+    assert write("Full again", "fast", "slow") == {"fast.csv", "slow.csv"}
 
 
 @pytest.mark.parametrize(

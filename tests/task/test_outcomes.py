@@ -55,7 +55,7 @@ def test_either_trials_may_already_be_pooled_but_no_other_type_is_guessed(trials
 
 
 def test_two_people_with_one_id_are_not_taken_for_one(trials):
-    with pytest.raises(lvoc.InputError, match="a has transfer trial 1 twice"):
+    with pytest.raises(lvoc.InputError, match="a has trial 321 twice"):
         error_rates(pd.concat([trials, trials]))
 
 

@@ -1,11 +1,11 @@
 """lvoc analyze"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from lvoc.reports import SLOW_SECTIONS
+from lvoc.reports.slow_sections import SLOW_SECTIONS
 from lvoc.task.columns import KINDS
 from lvoc_app.cli.options import (
     INPUT_FILE,
@@ -29,7 +29,28 @@ if TYPE_CHECKING:
     type=click.Choice(KINDS),
     help="The kind of run to analyse. The default is people, if there are any.",
 )
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME|FILE.py:NAME",
+    help="Compare this model, in place of the default ones or after the plan's. Repeat for others.",
+)
 @click.option("--fits", type=INPUT_FILE, help="Reuse the fits in this file, from lvoc fit.")
+@click.option(
+    "--predictor",
+    "predictors",
+    multiple=True,
+    metavar="COLUMN",
+    help="Fit the first model to everybody at once, and see how its parameters change with group "
+    "or with this column of --people. Repeat for others.",
+)
+@click.option(
+    "--people",
+    type=INPUT_FILE,
+    help="A table with a row for each participant, such as an export of the participants.",
+)
+@click.option("--group-fit", is_flag=True, help="Also fit LVOC to the groups, as the paper did.")
 @click.option(
     "--outlier",
     type=click.FloatRange(0, 0.5),
@@ -39,11 +60,11 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--skip",
-    type=click.Choice(SLOW_SECTIONS),
+    type=click.Choice(list(SLOW_SECTIONS)),
     multiple=True,
-    help="Leave out a slow section; repeat for more. The group fit needs the diffusion model.",
+    help="Leave out a slow section. Repeat for others.",
 )
-@click.option("--quick", is_flag=True, help="Leave out all three slow sections.")
+@click.option("--quick", is_flag=True, help="Leave out all the slow sections.")
 @seed_option
 @workers_option
 @cluster_option
@@ -51,20 +72,15 @@ def command(
     trials: Path,
     output: Path,
     study: "StudySpec | None",
-    kind: str | None,
-    fits: Path | None,
-    outlier: float,
     skip: tuple[str, ...],
     quick: bool,
-    seed: int | None,
-    workers: int | None,
-    cluster: str | None,
+    **options: Any,
 ) -> None:
-    """Write the paper's whole analysis as a report, with its tables and figures.
+    """Write a study's whole analysis as a report, with its tables and figures.
 
     TRIALS is an export (CSV, Parquet or Psych-DS), or any CSV, TSV or xlsx file with the columns
-    participant, group, trial, word, ink, response and rt_ms. With --study, the study's alpha and
-    exclusion thresholds apply.
+    participant, group, trial, word, ink, response and rt_ms. With --study, the study's design and
+    plan apply.
     """
     from lvoc_app.cli.display import progress_display
 
@@ -77,14 +93,10 @@ def command(
             design=study.design if study else None,
             plan=study.plan if study else None,
             fingerprint=study.fingerprint if study else None,
-            kind=kind,
-            fits=fits,
-            outlier=outlier,
+            study=study.name if study else None,
             skip=SLOW_SECTIONS if quick else skip,
-            seed=seed,
-            workers=workers,
-            cluster=cluster,
             progress=progress,
+            **options,
         )
     for warning in analysis.warnings:
         click.echo(f"Warning: {warning}", err=True)

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lvoc.models.parameters import MODEL_NAMES
-from lvoc.models.presets import PRESETS
+from lvoc.models import PRESETS
 from lvoc_app.cli.display import progress_display
 from lvoc_app.cli.options import (
     INPUT_FILE,
@@ -17,6 +16,7 @@ from lvoc_app.cli.options import (
     study_option,
     workers_option,
 )
+from lvoc_app.cli.simulate import ModelType
 
 if TYPE_CHECKING:
     from lvoc_app.studies.spec import StudySpec
@@ -41,7 +41,7 @@ def _sizes(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
     metavar="SLOPE",
     help="Plan for this much maltransfer, in log odds per percentage point (the paper found 0.03).",
 )
-@click.option("--model", type=click.Choice(MODEL_NAMES), help="Take the effects from this model.")
+@click.option("--model", type=ModelType(), help="Take the effects from this model's agents.")
 @click.option("--preset", type=click.Choice(list(PRESETS)), help="The model's parameter values.")
 @click.option(
     "--set",
@@ -50,7 +50,7 @@ def _sizes(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
     metavar="NAME=VALUE",
     callback=assignments,
     help="Change an assumption, such as wr_control=0.01, both_rate=0.2 or type_sd=0.8 "
-    "(assumptions.csv lists them all), or one of the model's parameters.",
+    "(assumptions.csv lists them all), a planned contrast's effect, or a model's parameter.",
 )
 @click.option(
     "--spread",
@@ -58,7 +58,7 @@ def _sizes(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
     multiple=True,
     metavar="NAME=SD",
     callback=assignments,
-    help="The SD between people of a model's parameter. The default is 15% of its value.",
+    help="The SD between people of a model's parameter. The default is the model's usual one.",
 )
 @click.option("--fits", type=INPUT_FILE, help="Let people differ as in this table from lvoc fit.")
 @click.option(
@@ -66,7 +66,8 @@ def _sizes(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
     "tests",
     multiple=True,
     metavar="NAME",
-    help="Run only this test of the report, such as both or interaction. Repeat it for others.",
+    help="Run only this test of the report, such as both, maltransfer (its answer) or a planned "
+    "contrast. Repeat it for others.",
 )
 @click.option(
     "--simulations",
@@ -91,9 +92,8 @@ def command(
     """
     with progress_display() as progress:
         from lvoc.reports.power import power
-        from lvoc.reports.regressions import TESTS
 
         if study:
             options |= {"design": study.design, "plan": study.plan}
-        result = power(output=output, tests=tests or TESTS, progress=progress, **options)
+        result = power(output=output, tests=tests or None, progress=progress, **options)
     click.echo(f"{result}\n\nWrote {output / 'report.html'}")

@@ -1,39 +1,54 @@
-"""The opening answer. It says yes only where the paper's test and a plainer one agree."""
+"""The opening answer, in sentences."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from lvoc.reports.analysis.sample import Sample
-from lvoc.reports.analysis.wording import interval, level, listed, number, p_equals
+from lvoc.reports.analysis.wording import interval, level, listed, number, p_equals, question_of
 from lvoc.reports.html import Page
-from lvoc.task.outcomes import TYPE_NAMES, error_rates
-
-Verdict = Literal["yes", "opposite", "not shown", "unclear", "untestable"]
+from lvoc.reports.key_history import has_key_confound
+from lvoc.reports.questions import GROWTH, MALTRANSFER, SPECIFICITY, Question, Verdict, sign_of
+from lvoc.reports.regressions import TESTS, Spec, planned_tests
+from lvoc.task.outcomes import error_rates, type_name
 
 _MALTRANSFER: dict[Verdict, str] = {
     "yes": "There is maltransfer.",
+    "keys": "BOTH trials have more errors than WR CONTROL trials, but learning which keys pay "
+    "could explain that.",
     "opposite": "There is no maltransfer: the difference runs the other way.",
     "not shown": "These data do not show maltransfer.",
     "unclear": "It is unclear whether there is maltransfer.",
     "untestable": "Maltransfer cannot be tested in these data.",
 }
 _GROWTH: dict[Verdict, str] = {
-    "yes": "Errors on BOTH trials grow with EITHER frequency.",
-    "opposite": "Errors on BOTH trials fall with EITHER frequency, against the prediction.",
-    "not shown": "These data do not show that errors on BOTH trials grow with EITHER frequency.",
-    "unclear": "It is unclear whether errors on BOTH trials change with EITHER frequency.",
-    "untestable": "Growth with EITHER frequency cannot be tested in these data.",
+    "yes": "Errors on BOTH trials grow with {factor}.",
+    "opposite": "Errors on BOTH trials fall with {factor}, against the prediction.",
+    "not shown": "These data do not show that errors on BOTH trials grow with {factor}.",
+    "unclear": "It is unclear whether errors on BOTH trials change with {factor}.",
+    "untestable": "Growth with {factor} cannot be tested in these data.",
 }
 _GAP = "the gap between BOTH and WR CONTROL trials"
 _SPECIFIC: dict[Verdict, str] = {
-    "yes": f"EITHER frequency widens {_GAP}, as transfer through shared features predicts.",
-    "opposite": f"EITHER frequency narrows {_GAP}, against transfer through shared features.",
-    "not shown": f"These data do not show that EITHER frequency widens {_GAP}, so any growth may "
+    "yes": f"{{factor}} widens {_GAP}, as transfer through shared features predicts.",
+    "opposite": f"{{factor}} narrows {_GAP}, against transfer through shared features.",
+    "not shown": f"These data do not show that {{factor}} widens {_GAP}, so any growth may "
     "be a general shift toward naming the ink.",
-    "unclear": f"It is unclear whether EITHER frequency changes {_GAP}.",
+    "unclear": f"It is unclear whether {{factor}} changes {_GAP}.",
     "untestable": "Whether growth is specific to shared features cannot be tested in these data.",
+}
+READING_NUMBERS = (
+    "Effects on errors are given in log odds, which are log(errors ÷ correct responses). Zero "
+    "means no effect, and a positive effect means more errors: adding 0.7 doubles the odds of an "
+    "error, as from 20% to 33%. A mixed model is a regression on single trials that allows for "
+    "people differing from each other."
+)
+_PLANNED = {
+    1: "is supported",
+    -1: "came out against the prediction",
+    0: "is not significant",
+    None: "cannot be tested in these data",
 }
 
 
@@ -45,71 +60,75 @@ class Paragraph(NamedTuple):
         return " ".join(filter(None, self))
 
 
-def verdict(model: pd.Series, means: pd.Series, alpha: float) -> Verdict:
-    """From a mixed model's test and the t test on participants' means of the same question."""
-    signs = {
-        0 if test["p"] >= alpha else 1 if test["estimate"] > 0 else -1
-        for test in (model, means)
-        if pd.notna(test["p"])
-    }
-    if not signs:
-        return "untestable"
-    if len(signs) > 1 or (pd.isna(means["p"]) and signs != {0}):
-        return "unclear"
-    named: dict[int, Verdict] = {1: "yes", -1: "opposite", 0: "not shown"}
-    return named[signs.pop()]
-
-
 def paragraphs(sample: Sample, tests: pd.DataFrame) -> list[Paragraph]:
+    """The paper's questions, where the design has their trial types, and then the plan's."""
     if sample.trials.empty:
-        return [Paragraph("Nothing can be tested.", "Nobody who is included has a transfer trial.")]
-    alpha, rates = sample.plan.alpha, error_rates(sample.trials)
-    by_type = rates.groupby("trial_type", observed=True)["error_rate"].mean()
-    contrast = ""
-    if {"both", "wr_control"} <= set(by_type.index):
-        contrast = (
-            f"Where reading the word paid, participants named the ink on {by_type['both']:.0%} of "
-            f"BOTH trials and {by_type['wr_control']:.0%} of WR CONTROL trials."
-        )
-
-    def by_group(trial_type: str) -> str:
-        means = rates[rates["trial_type"] == trial_type].groupby("group")["error_rate"].mean()
-        shares, groups = (f"{rate:.0%}" for rate in means), (f"{group}%" for group in means.index)
-        facts = f"errors were {listed(shares)} in the {listed(groups)} groups."
-        return f"{TYPE_NAMES[trial_type]} {facts}" if len(means) > 1 else ""
-
-    growth, baseline = by_group("both"), by_group("wr_control")
-    verdicts, found = [], []
-    for name, headlines, facts, what in (
-        ("both_vs_wr_control", _MALTRANSFER, contrast, "The difference in log odds"),
-        ("both", _GROWTH, growth, "The slope, in log odds per percentage point,"),
-        ("interaction", _SPECIFIC, baseline, "The difference in slopes, which the paper lacks,"),
-    ):
-        if name == "interaction" and not growth:
-            break
-        model, means = tests.loc[name], tests.loc[f"{name}_means"]
-        verdicts.append(verdict(model, means, alpha))
-        detail = f"{facts} {_evidence(what, model, means, alpha)}".strip()
-        found.append(Paragraph(headlines[verdicts[-1]], detail))
-    if limits := " ".join(_limits(sample, verdicts)):
+        return [
+            Paragraph(
+                "Nothing can be tested.", "Nobody is analysed; the participants' table says why."
+            )
+        ]
+    design, alpha = sample.design, sample.plan.alpha
+    rates = error_rates(sample.outcomes)
+    growth, unit = (
+        _by_level(sample, rates, "both"),
+        f"per {design.level_label(1)} of {design.factor}",
+    )
+    questions = [
+        (MALTRANSFER, _MALTRANSFER, _by_type(rates), "The difference in log odds"),
+        (GROWTH, _GROWTH, growth, f"The slope, in log odds {unit},"),
+        (
+            SPECIFICITY,
+            _SPECIFIC,
+            _by_level(sample, rates, "wr_control"),
+            "The difference in slopes",
+        ),
+    ]
+    found, verdicts = [], {}
+    for question, headlines, facts, what in questions[: 3 if growth else 2]:
+        if not TESTS[question.model].suits(design):
+            continue
+        verdicts[question] = verdict = question.verdict(tests, design, alpha)
+        detail = [
+            facts,
+            _evidence(what, tests.loc[question.model], tests.loc[question.means], alpha),
+        ]
+        if verdict in ("yes", "keys"):
+            detail += _beyond_keys(question, sample, tests)
+        headline = headlines[verdict].format(factor=design.factor)
+        found.append(Paragraph(headline[0].upper() + headline[1:], " ".join(filter(None, detail))))
+    planned = planned_tests(sample.plan)
+    found += [_planned(sample, name, spec, tests) for name, spec in planned.items()]
+    if not found:
+        advice = "The design lacks the paper's trial types, and its plan names no contrasts."
+        return [Paragraph("No question is tested.", advice)]
+    if limits := " ".join(_limits(sample, verdicts, tests)):
         found.append(Paragraph("What the tests cannot show.", limits))
     return found
 
 
-def _limits(sample: Sample, verdicts: list[Verdict]) -> Iterator[str]:
-    if "not shown" in verdicts:
-        yield (
-            "A test that is not significant does not show that there is no effect; its interval "
-            "says how large an effect could have been missed."
-        )
-    if "yes" in verdicts:
-        yield (
-            "Maltransfer does not single out LVOC, since other ways of learning from features can "
-            "produce it. WR CONTROL is also an imperfect baseline: every control trial pays on the "
-            "same two keys, so a liking for those keys lowers its errors (see key use)."
-        )
-    if sample.design.rewarded_phases == ("transfer",):
-        yield "This design has no mapping phases, so transfer can come only from EITHER trials."
+def _by_type(rates: pd.DataFrame) -> str:
+    means = rates.groupby("trial_type", observed=True)["error_rate"].mean()
+    if not {"both", "wr_control"} <= set(means.index):
+        return ""
+    return (
+        f"Participants chose the task that did not pay on {means['both']:.0%} of BOTH trials and "
+        f"{means['wr_control']:.0%} of WR CONTROL trials."
+    )
+
+
+def _by_level(sample: Sample, rates: pd.DataFrame, trial_type: str) -> str:
+    means = rates[rates["trial_type"] == trial_type].groupby("level")["error_rate"].mean()
+    if len(means) < 2:
+        return ""
+    shares, levels = (f"{rate:.0%}" for rate in means), map(sample.design.level_label, means.index)
+    units = "blocks" if sample.design.varies_within else "groups"
+    return f"{type_name(trial_type)} errors were {listed(shares)} in the {listed(levels)} {units}."
+
+
+def _estimate(test: pd.Series, alpha: float) -> str:
+    spread = f"{level(alpha)} interval {interval(test['low'], test['high'])}"
+    return f"{number(test['estimate'])} ({spread}, {p_equals(test['p'])})"
 
 
 def _evidence(what: str, model: pd.Series, means: pd.Series, alpha: float) -> str:
@@ -121,8 +140,64 @@ def _evidence(what: str, model: pd.Series, means: pd.Series, alpha: float) -> st
         check = f"A t test on participants' means gives {p_equals(means['p'])}."
     if pd.isna(model["p"]):
         return f"The mixed model has no estimate. {model['note']} {check}"
-    spread = f"{level(alpha)} interval {interval(model['low'], model['high'])}"
-    return f"{what} is {number(model['estimate'])} ({spread}, {p_equals(model['p'])}). {check}"
+    return f"{what} is {_estimate(model, alpha)}. {check}"
+
+
+def _beyond_keys(question: Question, sample: Sample, tests: pd.DataFrame) -> Iterator[str]:
+    if not has_key_confound(sample.design):
+        if question is MALTRANSFER:
+            yield (
+                "In this design the two trial types have the same inks and words, so learning "
+                "which keys pay cannot explain the difference."
+            )
+    elif not question.adjusted:
+        yield "This test does not allow for learning about the keys."
+    elif pd.isna((adjusted := tests.loc[question.adjusted])["p"]):
+        yield f"It could not be adjusted for each key's history. {adjusted['note']}"
+    else:
+        yield (
+            "After allowing for how often each key had been pressed and had paid, it is "
+            f"{_estimate(adjusted, sample.plan.alpha)}."
+        )
+
+
+def _planned(sample: Sample, name: str, spec: Spec, tests: pd.DataFrame) -> Paragraph:
+    """The mixed model decides, or the participants' means where it has no estimate."""
+    model, means, alpha = tests.loc[name], tests.loc[f"{name} means"], sample.plan.alpha
+    sign = sign_of(means if pd.isna(model["p"]) else model, alpha)
+    units = "log odds" if spec.outcome == "error" else "milliseconds"
+    evidence = _evidence(f"The estimate, in {units},", model, means, alpha)
+    return Paragraph(
+        f"The planned contrast “{spec.label}” {_PLANNED[sign and sign * spec.direction]}.",
+        f"The plan predicted that {question_of(spec, sample.design)}. {evidence}",
+    )
+
+
+def _limits(
+    sample: Sample, verdicts: dict[Question, Verdict], tests: pd.DataFrame
+) -> Iterator[str]:
+    if "keys" in verdicts.values():
+        yield (
+            "In this design, BOTH and WR CONTROL trials are answered on different keys, so people "
+            "who learn only which keys pay would give this result too. That does not rule out "
+            "maltransfer, because allowing for the keys also removes much of a real effect. A "
+            "design such as the cued example (lvoc study --example cued) can tell the two apart."
+        )
+    if verdicts.get(MALTRANSFER) == "yes":
+        yield (
+            "Maltransfer does not single out the LVOC model, since other ways of learning from "
+            "a stimulus's features can produce it."
+        )
+        links = sign_of(tests.loc["both_vs_wr_control_links"], sample.plan.alpha)
+        if has_key_confound(sample.design) and links != 1:
+            yield "Here, learning which key goes with each ink and word would be enough."
+    if "not shown" in verdicts.values():
+        yield (
+            "A test that is not significant does not show that there is no effect; its interval "
+            "says how large an effect could have been missed."
+        )
+    if verdicts and set(sample.design.rewarded_phases) == set(sample.design.test_phases):
+        yield "This design has no mapping phases, so transfer can come only from EITHER trials."
 
 
 def write(page: Page, found: list[Paragraph], warnings: list[str]) -> None:

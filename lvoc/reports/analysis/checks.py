@@ -1,4 +1,4 @@
-"""What the paper does not test: specificity, random slopes, key use, and the Stroop effect."""
+"""What the paper does not test: specificity, random slopes, key learning, and the Stroop effect."""
 
 from typing import Any
 
@@ -10,10 +10,11 @@ from lvoc.reports.analysis import wording
 from lvoc.reports.analysis.behavior import Tests, write_tests
 from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.html import Page
-from lvoc.reports.regressions import FURTHER_TESTS
+from lvoc.reports.key_history import has_key_confound
+from lvoc.reports.questions import GROWTH
+from lvoc.reports.regressions import FURTHER_TESTS, KEY_TESTS
 from lvoc.stats.regression import NotEstimable
 from lvoc.task.design import COLOR_COUNT
-from lvoc.task.outcomes import transfer_outcomes
 from lvoc.task.table import coded
 
 _KEY_HEADINGS = {
@@ -29,30 +30,58 @@ _KEY_HEADINGS = {
 
 def write(page: Page, sample: Sample, tests: Tests) -> None:
     page.heading("Beyond the paper")
-    page.text(
-        "None of this is in the paper. There, the BOTH and WR CONTROL slopes were equal, so "
-        "growth that is specific to shared features needs the trial type × frequency interaction. "
-        "The paper's contrasts assume that trial type affects everybody alike, which makes p "
-        "too small when people differ; random slopes drop that assumption."
-    )
     further, alpha = list(FURTHER_TESTS), sample.plan.alpha
+    if tests.corrected.loc[further, "suits"].any():
+        page.text(
+            "The answer rests on these tests. A random slope lets each person have an effect of "
+            "their own, and the t distribution allows for the number of participants, so a test "
+            "is significant by chance about as often as it should be. The interaction (×) asks "
+            "whether the gap between BOTH and WR CONTROL trials changes with "
+            f"{sample.design.factor}, which the paper did not test."
+        )
     write_tests(
         page,
         "further_tests",
-        tests.errors.loc[further],
+        tests.corrected.loc[[GROWTH.model, *further]].rename({GROWTH.model: "both_corrected"}),
         alpha,
-        "Goal-inconsistent responses. The interaction has a random slope too. Tests on "
-        "participants' means are t tests, with β as a proportion, not in log odds.",
+        "Tests of errors. In the mixed models β is in log odds. The tests on participants' means "
+        "are t tests, where β is a proportion of errors.",
     )
-    write_tests(page, "further_tests_rt", tests.times.loc[further], alpha, "The same, on RT (ms).")
-    if not sample.trials.empty:
+    caption = "The same tests on response times, in milliseconds."
+    write_tests(page, "further_tests_rt", tests.times.loc[further], alpha, caption)
+    _write_key_history(page, sample, tests)
+    if sample.trials.empty:
+        return
+    if not sample.design.blocks:
         _write_key_use(page, sample)
-        _write_stroop_effect(page, sample)
+    _write_stroop_effect(page, sample)
+
+
+def _write_key_history(page: Page, sample: Sample, tests: Tests) -> None:
+    adjusted = tests.corrected.loc[list(KEY_TESTS)]
+    if not adjusted["suits"].any():
+        return
+    page.heading("Could learning about the keys explain it?", 3)
+    if has_key_confound(sample.design):
+        page.text(
+            "BOTH and WR CONTROL trials are answered on different keys, which have paid at "
+            "different rates. Somebody who merely favours keys that were recently pressed or paid "
+            "would therefore make more errors on BOTH trials. The adjusted tests hold each key's "
+            "history constant. The stricter one also allows for learned links from an ink or a "
+            "word to a key, and leaves very little power to find anything in this design."
+        )
+    else:
+        page.text(
+            "No. BOTH and WR CONTROL trials have the same inks and words in this design, and so "
+            "the same keys. The answer does not need the adjusted tests, which are only a check."
+        )
+    caption = "Mixed logistic regressions of errors, with each key's history as covariates."
+    write_tests(page, "key_history_tests", adjusted, sample.plan.alpha, caption)
 
 
 def key_use(sample: Sample) -> pd.DataFrame:
     """By group, the mean of each participant's use of the control colours' keys in transfer."""
-    outcomes = transfer_outcomes(sample.trials)
+    outcomes = sample.outcomes
     who = outcomes["participant"].cat.codes.to_numpy()
     word, ink, response = (
         coded(outcomes[part], sample.design.color_names) for part in ("word", "ink", "response")
@@ -95,14 +124,14 @@ def _write_key_use(page: Page, sample: Sample) -> None:
     page.table(
         "key_use",
         table,
-        "Shares of transfer trials, as means over participants. Key preference is the share of "
-        "control trials answered with a key that pays, and ink preference is the share answered "
-        "with the ink, each weighting the two control types equally; 50% is no preference. "
-        "Learning the control stimuli also raises the key preference.",
-        shown=wording.for_reading(table.rename(columns=_KEY_HEADINGS)),
+        "Each number is a share of transfer trials, averaged over participants. Key preference is "
+        "the share of control trials answered with a key that pays, and ink preference is the "
+        "share answered with the ink. For either, 50% means no preference. Learning the control "
+        "stimuli raises the key preference too.",
+        shown=wording.for_reading(table.rename(columns=_KEY_HEADINGS), sample.design),
         formats=dict.fromkeys(_KEY_HEADINGS.values(), ".1%"),
     )
-    outcomes = transfer_outcomes(sample.trials)
+    outcomes = sample.outcomes
     presses = outcomes.groupby(["group", "response"], observed=True).size()
     page.attach("presses_by_color", presses.rename("presses").reset_index())
 
@@ -114,7 +143,7 @@ def stroop_effect(sample: Sample) -> pd.DataFrame:
     if "reshown" in trials:
         usable &= trials["reshown"].fillna(0) != 1
     paid = trials.loc[usable, ["participant", "phase", "choice", "rt_ms"]]
-    transfer, rows = paid["phase"] == "transfer", []
+    transfer, rows = paid["phase"].isin(sample.design.test_phases), []
     for phases, part in (("all", paid), ("mapping", paid[~transfer]), ("transfer", paid[transfer])):
         if part.empty and phases != "all":
             continue
@@ -163,5 +192,5 @@ def _write_stroop_effect(page: Page, sample: Sample) -> None:
             "p": table["p"],
         }
     )
-    caption = "Goal-consistent responses only: paired t tests on participants' mean times."
+    caption = "Paired t tests on each participant's mean times, for responses that were correct."
     page.table("stroop_effect", table, caption, shown=shown, formats={"p": wording.p_value})

@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from lvoc import stats
@@ -16,12 +17,18 @@ from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.analysis.settings import SKIPPED, Settings
 from lvoc.reports.html import Page
 from lvoc.task import published
-from lvoc.task.outcomes import ANALYSED_TYPES, TYPE_NAMES, transfer_outcomes
+from lvoc.task.design import PAPER, Design
+from lvoc.task.outcomes import type_name
 
 if TYPE_CHECKING:
     from lvoc.stats.diffusion.fit import DiffusionFit
 
 FEWEST_PARTICIPANTS, FEWEST_TRIALS = 2, 50
+THRESHOLD_ARTEFACT = (
+    "A change in the fitted threshold does not show that people's caution differs. The model gives "
+    "each cell one drift, but a person who switches between the two tasks has two, and the fitted "
+    "threshold absorbs the misfit. Simulated groups with the very same threshold differ here too."
+)
 _MEANINGS = {
     "t": "Non-decision time (s)",
     "z": "Start point (0.5 is unbiased)",
@@ -44,17 +51,20 @@ def fit(sample: Sample, settings: Settings, progress: Progress) -> Diffusion | s
     """The fit, or the reason that there is none."""
     if "diffusion" in settings.skip:
         return SKIPPED
-    outcomes = transfer_outcomes(sample.trials).dropna(subset="analysed_rt_ms")
-    outcomes = outcomes[outcomes["analysed_rt_ms"] > 0].reset_index(drop=True)
-    if outcomes["participant"].nunique() < FEWEST_PARTICIPANTS or len(outcomes) < FEWEST_TRIALS:
+    outcomes = sample.outcomes
+    timed, timed_out = outcomes["analysed_rt_ms"] > 0, outcomes["choice"] == "timeout"
+    people = outcomes.loc[timed, "participant"].nunique()
+    if people < FEWEST_PARTICIPANTS or timed.sum() < FEWEST_TRIALS:
         return (
             f"A hierarchical model needs at least {FEWEST_PARTICIPANTS} participants and "
             f"{FEWEST_TRIALS} timed transfer trials."
         )
-    data = outcomes[["group", "trial_type"]].assign(
+    outcomes = outcomes[timed | timed_out].reset_index(drop=True)
+    data = outcomes[["trial_type"]].assign(
+        group=outcomes["level"],
         subj_idx=outcomes["participant"],
         rt=outcomes["analysed_rt_ms"] / 1000,
-        response=(1 - outcomes["error"]).astype(int),
+        response=1 - outcomes["error"],
     )
     progress("Preparing the diffusion model", 0, 1)
     try:
@@ -64,6 +74,7 @@ def fit(sample: Sample, settings: Settings, progress: Progress) -> Diffusion | s
             include=("z", "sv"),
             outlier=settings.outlier,
             seed=settings.seed,
+            deadline=sample.design.deadline_ms / 1000,
             workers=settings.workers,
             progress=progress,
         )
@@ -73,8 +84,7 @@ def fit(sample: Sample, settings: Settings, progress: Progress) -> Diffusion | s
     drifts = (1 - cells).rename("error_rate").reset_index()
     drifts["name"] = [f"v({group}.{name})" for name, group in cells.index]
     drifts[["drift", "sd"]] = fitted.summary.loc[drifts["name"], ["mean", "sd"]].to_numpy()
-    deadline = sample.design.deadline_ms / 1000
-    checks = predictive_checks(fitted, data, deadline, settings.seed, progress)
+    checks = predictive_checks(fitted, data, settings.seed, progress)
     return Diffusion(fitted, drifts, checks, settings.outlier)
 
 
@@ -82,19 +92,22 @@ def warnings(diffusion: Diffusion | str) -> list[str]:
     if isinstance(diffusion, str) or diffusion.fit.converged:
         return []
     return [
-        "The diffusion model did not converge (R-hat ≤ 1.01 and ESS ≥ 400). Do not rely on its "
-        "estimates or its contrasts. The regressions do not depend on it."
+        "The diffusion model's sampler did not converge, so do not rely on its estimates. The "
+        "answer does not depend on them."
     ]
 
 
 def contrasts(diffusion: Diffusion) -> pd.DataFrame:
-    """Table 4: each group minus the next lower one that has the trial type."""
+    """Table 4: each group minus the next lower one that has the trial type.
+
+    A threshold's row has no test, since the model finds differences there that do not exist.
+    """
     groups = sorted(diffusion.drifts["group"].unique())
     changes = [
         ("threshold", *pair, "a({})", published.THRESHOLD_CHANGES.get(pair))
         for pair in pairwise(groups)
     ]
-    for name in ANALYSED_TYPES:
+    for name in diffusion.drifts["trial_type"].unique():
         having = diffusion.drifts.loc[diffusion.drifts["trial_type"] == name, "group"]
         changes += [
             (name, *pair, f"v({{}}.{name})", published.DRIFT_CHANGES.get((name, *pair)))
@@ -106,7 +119,12 @@ def contrasts(diffusion: Diffusion) -> pd.DataFrame:
         | dict(zip(("published_low", "published_high"), printed or (None, None), strict=True))
         for name, lower, higher, pattern, printed in changes
     ]
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows).assign(note="")
+    if rows:
+        untested = ["hdi_low", "hdi_high", "sd", "p_positive", "bayes_factor"]
+        thresholds = table["parameter"] == "threshold"
+        table.loc[thresholds, untested], table.loc[thresholds, "note"] = np.nan, THRESHOLD_ARTEFACT
+    return table
 
 
 def write(
@@ -114,20 +132,21 @@ def write(
 ) -> None:
     page.heading("The diffusion model")
     if isinstance(diffusion, str):
-        page.text(f"There is no diffusion fit, and so no Figure 6. {diffusion}")
+        page.text(f"There is no diffusion fit. {diffusion}")
         return
-    fitted, drifts = diffusion.fit, diffusion.drifts
+    fitted, drifts, design = diffusion.fit, diffusion.drifts, sample.design
     page.text(
-        "A hierarchical diffusion model of the transfer phase, with HDDM's priors. The upper bound "
-        "is the goal-consistent response. Drift varies with trial type and group, and threshold "
-        "with group; start point, non-decision time and drift variability do not vary with "
-        f"either. It takes {100 * diffusion.outlier:g}% of responses to be outliers (the paper "
-        "took none)."
+        "A diffusion model explains choices and their times together. Evidence builds up noisily "
+        "until it reaches one of two bounds, which stand for the task that pays and the other "
+        "task. The drift is the average speed toward the paying task, so a negative drift means "
+        "mostly errors. The threshold is the distance between the bounds, and the non-decision "
+        "time covers seeing the stimulus and pressing the key. The model is hierarchical: each "
+        "participant has their own values, drawn from those of their group."
     )
     for note in fitted.notes:
         page.warning(note)
     if len(one_sided := drifts[drifts["error_rate"].isin([0, 1])]):
-        cells = (f"{TYPE_NAMES[c.trial_type]} at {c.group}%" for c in one_sided.itertuples())
+        cells = (_cell(c.trial_type, c.group, design) for c in one_sided.itertuples())
         page.warning(
             f"Every response went the same way on {wording.listed(cells)}, so there the size of "
             "the drift rests on the times alone."
@@ -136,34 +155,48 @@ def write(
     page.figure(
         "figure6",
         drift_figure(
-            drifts, people.rename(columns={"mean": "drift"}), model, simulated=sample.simulated
+            drifts,
+            people.rename(columns={"mean": "drift"}),
+            model,
+            simulated=sample.simulated,
+            design=design,
         ),
-        "Figure 6. Drift toward the paying task, by trial type and group. Black marks are the "
-        "groups' posterior means ± SD, and dots are participants' posterior means."
-        + ("" if model is None else " Below is the group LVOC fit, ± the SD between experiments."),
+        "Drift toward the paying task, for each type of trial. Dots are participants, and black "
+        "marks are the estimated means, with bars of one posterior standard deviation. "
+        + ("" if model is None else "The lower row is the group fit of LVOC. ")
+        + "Look for drifts near or below zero, where people lean toward the wrong task. Compare "
+        "the paper's Figure 6.",
     )
-    _write_contrasts(page, diffusion)
-    _write_parameters(page, diffusion)
+    _write_contrasts(page, diffusion, design)
+    _write_parameters(page, diffusion, design)
     _write_checks(page, sample, diffusion.checks)
 
 
-def _write_contrasts(page: Page, diffusion: Diffusion) -> None:
-    page.heading("Changes between groups (the paper's Table 4)", 3)
+def _cell(trial_type: str, level: int, design: Design) -> str:
+    return f"{type_name(trial_type)} at {design.level_label(level)}"
+
+
+def _write_contrasts(page: Page, diffusion: Diffusion, design: Design) -> None:
+    page.heading(f"Changes with {design.factor} (the paper's Table 4)", 3)
     table = contrasts(diffusion)
     if table.empty:
         page.text("With one group there is nothing to compare.")
         return
+    if design.factor != PAPER.factor:
+        table[["published_low", "published_high"]] = np.nan
     printed = table[["published_low", "published_high"]].astype(float).itertuples(index=False)
+    ends = table[["lower_group", "higher_group"]].map(design.level_label).itertuples(index=False)
+    clear = ((table["hdi_low"] > 0) | (table["hdi_high"] < 0)).astype(object)
     shown = pd.DataFrame(
         {
             "Parameter": [
-                f"{TYPE_NAMES[name]} drift" if name in TYPE_NAMES else "Threshold"
-                for name in table["parameter"]
+                "Threshold [1]" if row.note else f"{type_name(row.parameter)} drift"
+                for row in table.itertuples()
             ],
-            "Groups": [f"{row.lower_group}% → {row.higher_group}%" for row in table.itertuples()],
+            "From → to": [f"{lower} → {higher}" for lower, higher in ends],
             "Change": table["mean"],
             "95% HDI": [wording.interval(r.hdi_low, r.hdi_high, ".2f") for r in table.itertuples()],
-            "Excludes 0": (table["hdi_low"] > 0) | (table["hdi_high"] < 0),
+            "Excludes 0": clear.where(table["hdi_low"].notna(), "not tested"),
             "BF₁₀": table["bayes_factor"],
             "Published HDI": [wording.interval(low, high, ".2f") for low, high in printed],
         }
@@ -171,27 +204,36 @@ def _write_contrasts(page: Page, diffusion: Diffusion) -> None:
     page.table(
         "diffusion_contrasts",
         table.assign(converged=diffusion.fit.converged),
-        "The higher group minus the lower. BF₁₀ is the Savage-Dickey ratio, and leans toward no "
-        "change because the priors are wide.",
+        "Each change is the higher level minus the lower. The HDI (highest density interval) holds "
+        "its 95% most credible values. The Bayes factor BF₁₀ is the Savage-Dickey ratio, which "
+        "leans toward no change because the priors are wide.",
         shown=shown,
         formats={"Change": ".2f", "BF₁₀": wording.bayes_factor},
     )
+    page.notes(
+        [
+            f"[1] {THRESHOLD_ARTEFACT} To test the groups' thresholds, give the population fit "
+            "the predictor group."
+        ]
+    )
 
 
-def _write_parameters(page: Page, diffusion: Diffusion) -> None:
+def _write_parameters(page: Page, diffusion: Diffusion, design: Design) -> None:
     page.heading("Parameters and convergence", 3)
     fitted, summary = diffusion.fit, diffusion.fit.summary
-    meanings = {f"a({g})": f"Threshold, {g}%" for g in sorted(diffusion.drifts["group"].unique())}
+    levels = sorted(diffusion.drifts["group"].unique())
+    meanings = {f"a({level})": f"Threshold at {design.level_label(level)}" for level in levels}
     for cell in diffusion.drifts.itertuples():
-        meanings[cell.name] = f"{TYPE_NAMES[cell.trial_type]} drift, {cell.group}%"
+        meanings[cell.name] = f"Drift on {_cell(cell.trial_type, cell.group, design)}"
     meanings |= _MEANINGS
     table = summary.loc[[name for name in meanings if name in summary.index]]
     chains, draws = fitted.draws.index.levshape
     page.text(
-        f"The sampler {'converged' if fitted.converged else 'did not converge'}: over {chains} "
-        f"chains of {draws:,} draws, the group-level parameters' largest R-hat is "
-        f"{summary['rhat'].max():.3f} and their smallest ESS is "
-        f"{summary[['ess', 'tail_ess']].min(axis=None):,.0f}."
+        f"The sampler {'converged' if fitted.converged else 'did not converge'}. It ran {chains} "
+        f"chains of {draws:,} draws. R-hat measures how far the chains disagree, and should be at "
+        f"most 1.01; the largest is {summary['rhat'].max():.3f}. The effective sample size (ESS) "
+        "counts how many independent draws they are worth, and should be at least 400; the "
+        f"smallest is {summary[['ess', 'tail_ess']].min(axis=None):,.0f}."
     )
     shown = pd.DataFrame(
         {
@@ -206,18 +248,20 @@ def _write_parameters(page: Page, diffusion: Diffusion) -> None:
     )
     formats = {"Mean": ".2f", "SD": ".2f", "ESS": ",.0f", "Tail ESS": ",.0f", "R-hat": ".3f"}
     table = table.reset_index(names="parameter").assign(converged=fitted.converged)
-    page.table("diffusion", table, "Group-level posteriors.", shown=shown, formats=formats)
+    caption = "The estimates for the groups as a whole."
+    page.table("diffusion", table, caption, shown=shown, formats=formats)
     people = fitted.participants.rename(columns={"subj_idx": "participant"})
     page.attach("diffusion_participants", people)
 
 
 def _write_checks(page: Page, sample: Sample, checks: pd.DataFrame) -> None:
-    page.heading("Posterior predictive checks", 3)
+    page.heading("Does the diffusion model describe the data?", 3)
     known = checks.dropna(subset=["observed", "predicted"])
     missed = known[~known["inside"]]
     page.text(
-        f"Of {len(known)} statistics of the cells, {len(known) - len(missed)} lie inside the "
-        "model's 95% predictive interval. A model that describes the data holds about 95% or more."
+        "The fitted model was used to simulate the study many times. Of the data's "
+        f"{len(known)} error rates and response time percentiles, {len(known) - len(missed)} lie "
+        "within the middle 95% of those simulations. A good model holds about 95% of them."
     )
     if len(missed) > 0.2 * len(known):
         page.warning(
@@ -228,7 +272,8 @@ def _write_checks(page: Page, sample: Sample, checks: pd.DataFrame) -> None:
     page.figure(
         "predictive_checks",
         predictive_figure(known, STATISTICS, simulated=sample.simulated),
-        "Posterior predictive checks. Each mark is one trial type in one group, with its 95% "
-        "predictive interval. A perfect model lies on the diagonal.",
+        "What the diffusion model predicts, against what was observed. Each mark is one trial type "
+        "at one level, with a bar for the middle 95% of the simulations. Where the model is "
+        "right, the bar crosses the dotted diagonal.",
     )
     page.attach("predictive_checks", checks)

@@ -7,7 +7,8 @@ from lvoc.reports.analysis.wording import counted, for_reading
 from lvoc.reports.html import Page
 from lvoc.task import quality
 from lvoc.task.inclusion import STATUSES
-from lvoc.task.outcomes import error_rates, transfer_outcomes
+from lvoc.task.outcomes import error_rates
+from lvoc.task.plan import ROUTINE
 
 _DECISIONS = {"manual": "excluded", "restored": "restored"}
 
@@ -33,12 +34,14 @@ def _flow(page: Page, sample: Sample) -> None:
     marks = pd.DataFrame({"started": 1, **{name: runs["status"] == name for name in STATUSES}})
     marks["partial"] = marks["analysed"] & ~runs["complete"]
     flow = _with_total(marks.groupby(runs["group"]).sum())
+    shown = flow.loc[:, flow.any() | flow.columns.isin(["group", "started", "analysed"])]
+    shown = shown.rename(columns=STATUSES | {"partial": "Analysed, but unfinished"})
     page.table(
         "flow",
         flow,
-        "The flow of participants, by EITHER frequency. A partial run is analysed as far as it "
-        "goes. People who withdrew, or left before their first trial, are not in a trial table.",
-        shown=for_reading(flow.rename(columns=STATUSES | {"partial": "Of those, partial"})),
+        "The flow of participants: how many started in each group, and what became of them. People "
+        "who withdrew, or left before their first trial, are not counted.",
+        shown=for_reading(shown, sample.design),
     )
     page.attach("participant_list", runs)
 
@@ -49,9 +52,9 @@ def _exclusions(page: Page, sample: Sample) -> None:
     if rules:
         page.text(f"The plan excludes a run with {'; or '.join(rules)}.")
     elif sample.planned:
-        page.text("The plan excludes nobody, as in the paper.")
+        page.text("The plan excludes nobody for their responses, as in the paper.")
     else:
-        page.text("No study was given, so no threshold is applied here, as in the paper.")
+        page.text("No plan was given, so nobody is excluded for their responses.")
     left_out = sample.participants[sample.participants["status"] != "analysed"]
     if left_out.empty:
         page.text("Every participant is analysed.")
@@ -60,13 +63,15 @@ def _exclusions(page: Page, sample: Sample) -> None:
     reason = reason.fillna("Marked in the export; give the study to see its thresholds")
     reason = reason.mask(left_out["status"] == "manual", "See the departures")
     table = left_out[["participant", "group", "rewarded_trials", "status"]].assign(reason=reason)
-    shown = for_reading(table.assign(status=table["status"].map(STATUSES)))
+    shown = for_reading(table.assign(status=table["status"].map(STATUSES)), sample.design)
     page.table("exclusions", table, "Participants who are not analysed.", shown=shown)
 
 
 def _departures(page: Page, sample: Sample, log: pd.DataFrame | None) -> None:
     page.heading("Departures from the plan", 3)
     decided = sample.participants[sample.participants["exclusion"].isin(list(_DECISIONS))]
+    if log is not None and "action" in log:
+        log = log[~log["action"].isin(ROUTINE)]
     if log is not None and "participant" in log:
         decided = decided[~decided["participant"].isin(log["participant"].astype("str"))]
     unlogged = pd.DataFrame(
@@ -78,10 +83,12 @@ def _departures(page: Page, sample: Sample, log: pd.DataFrame | None) -> None:
     )
     parts = [part for part in (log, unlogged) if part is not None and len(part)]
     if not parts:
-        page.text("The data record no manual exclusion or restoration.")
+        page.text("None is recorded. Nobody was excluded or restored by hand.")
         return
     table = pd.concat(parts, ignore_index=True)
-    page.table("departures", table, "Every action by hand.", shown=for_reading(table), whole=True)
+    page.table(
+        "departures", table, "What researchers did by hand.", shown=for_reading(table), whole=True
+    )
 
 
 def _flags(page: Page, sample: Sample) -> None:
@@ -95,13 +102,14 @@ def _flags(page: Page, sample: Sample) -> None:
     page.table(
         "quality_flags",
         flags,
-        f"{counted(flags['participant'].nunique(), 'run')} with flags. A flag excludes nobody.",
+        f"Flags were raised for {counted(flags['participant'].nunique(), 'run')}. A flag points to "
+        "something unusual for you to weigh, and excludes nobody.",
         shown=for_reading(flags.assign(flag=flags["flag"].map(quality.FLAGS))),
     )
 
 
 def _trials_left_out(page: Page, sample: Sample) -> None:
-    outcomes = transfer_outcomes(sample.trials)
+    outcomes = sample.outcomes
     marks = pd.DataFrame(
         {
             "transfer_trials": 1,
@@ -116,18 +124,19 @@ def _trials_left_out(page: Page, sample: Sample) -> None:
     page.table(
         "trials_left_out",
         table,
-        f"Time-outs ({marks['timeouts'].mean():.1%}; 0.2% in the paper) and other keys "
-        f"({marks['other_keys'].mean():.1%}; 1% in the paper) are left out of everything but "
-        "reward rate and the participants' fits. A stimulus that was shown again keeps its choice "
-        "but not its time.",
-        shown=for_reading(table.rename(columns={"timeouts": "time-outs"})),
+        f"The regressions leave out time-outs ({marks['timeouts'].mean():.1%} of trials; 0.2% in "
+        "the paper) and keys that fit neither the ink nor the word "
+        f"({marks['other_keys'].mean():.1%}; 1% in the paper). If a stimulus was shown again, as "
+        "after a reload, its choice counts but its time does not.",
+        shown=for_reading(table.rename(columns={"timeouts": "time-outs"}), sample.design),
     )
 
 
 def _descriptives(page: Page, sample: Sample) -> None:
-    rates = error_rates(sample.trials)
+    rates = error_rates(sample.outcomes)
+    keys = ["trial_type", "level" if sample.design.varies_within else "group"]
     table = (
-        rates.groupby(["trial_type", "group"], observed=True)
+        rates.groupby(keys, observed=True)
         .agg(
             participants=("participant", "size"),
             responses=("responses", "sum"),
@@ -139,7 +148,7 @@ def _descriptives(page: Page, sample: Sample) -> None:
         .reset_index()
     )
     headings = {
-        "error_rate": "Goal-inconsistent",
+        "error_rate": "Errors",
         "error_rate_sd": "SD",
         "rt_ms": "RT (ms)",
         "rt_ms_sd": "SD (ms)",
@@ -147,8 +156,9 @@ def _descriptives(page: Page, sample: Sample) -> None:
     page.table(
         "descriptives",
         table,
-        "Means and standard deviations of the participants' own means.",
-        shown=for_reading(table.rename(columns=headings)),
-        formats={"Goal-inconsistent": ".1%", "SD": ".1%", "RT (ms)": ",.0f", "SD (ms)": ",.0f"},
+        "Errors and response times (RT) for each type of trial. Each is the mean of the "
+        "participants' own means, followed by their standard deviation (SD).",
+        shown=for_reading(table.rename(columns=headings), sample.design),
+        formats={"Errors": ".1%", "SD": ".1%", "RT (ms)": ",.0f", "SD (ms)": ",.0f"},
     )
     page.attach("participant_rates", rates)

@@ -7,11 +7,13 @@ import pandas as pd
 
 from lvoc.errors import InputError
 from lvoc.reports.analysis.wording import counted, listed
+from lvoc.reports.regressions import Responses
 from lvoc.task import published
 from lvoc.task.design import Design
 from lvoc.task.inclusion import plan_of, standings
 from lvoc.task.outcomes import SIMULATED_KINDS
 from lvoc.task.plan import Plan
+from lvoc.task.quality import refuse_impossible
 from lvoc.task.table_design import design_of
 
 PEOPLE_FIRST = ("live", "imported", "pilot", "agent", "simulated")
@@ -27,6 +29,12 @@ class Sample(NamedTuple):
     planned: bool  # whether the plan is a study's, and not merely the default
     fingerprint: str | None
     warnings: list[str]
+    study: str | None
+    responses: Responses
+
+    @property
+    def outcomes(self) -> pd.DataFrame:
+        return self.responses.outcomes
 
     @property
     def simulated(self) -> bool:
@@ -40,12 +48,16 @@ class Sample(NamedTuple):
     def summary(self) -> str:
         who = {"pilot": "pilot participant", "agent": "agent", "simulated": "simulated participant"}
         size = counted(len(self.analysed), who.get(self.kind, "participant"))
-        groups = listed(f"{group}%" for group in sorted(self.analysed["group"].unique()))
-        return f"{size} analysed" + (f", with {groups} EITHER trials" if groups else "")
+        levels = listed(map(self.design.level_label, sorted(self.outcomes["level"].unique())))
+        return f"{size} analysed" + (f", with {self.design.factor} at {levels}" if levels else "")
 
 
 def select(
-    trials: pd.DataFrame, kind: str | None, plan: Plan | None, fingerprint: str | None
+    trials: pd.DataFrame,
+    kind: str | None,
+    plan: Plan | None,
+    fingerprint: str | None,
+    study: str | None = None,
 ) -> Sample:
     if plan is not None and not isinstance(plan, Plan):
         raise InputError(f"plan must be a lvoc.Plan, such as lvoc.Plan(alpha=0.01), not {plan!r}")
@@ -73,30 +85,44 @@ def select(
         )
         trials = trials[trials["kind"] == kind]
 
-    participants = standings(trials, plan or Plan())
+    planned, plan = plan is not None, plan or Plan()
+    plan.check(design)
+    participants = standings(trials, plan)
     analysed = participants.loc[participants["status"] == "analysed", "participant"]
     kept = trials[trials["participant"].isin(analysed) & (trials["phase"] != "training")]
-    kept = kept.assign(participant=kept["participant"].cat.remove_unused_categories())
-    kept = kept.assign(plan=pd.Categorical([(plan or Plan()).as_cell()]).repeat(len(kept)))
-    warnings += _doubts(kept, participants, plan or Plan())
+    # With the plan that chose them, any figure or fit of these trials keeps the same people.
+    kept = kept.reset_index(drop=True).assign(
+        participant=lambda rows: rows["participant"].cat.remove_unused_categories(),
+        plan=pd.Categorical([plan.as_cell()]).repeat(len(kept)),
+    )
+    refuse_impossible(kept)
+    studies = sorted(trials["study"].dropna().unique()) if "study" in trials else []
+    if len(studies) > 1:
+        warnings.append(f"The data pool several studies: {listed(studies)}.")
+    warnings += _doubts(participants, plan)
     return Sample(
-        kept.reset_index(drop=True),
+        kept,
         trials,
         participants,
         kind,
         design,
-        plan or Plan(),
-        plan is not None,
+        plan,
+        planned,
         fingerprint or carried,
         warnings,
+        study or listed(studies) or None,
+        Responses(kept, design),
     )
 
 
-def _doubts(kept: pd.DataFrame, participants: pd.DataFrame, plan: Plan) -> Iterator[str]:
+def _doubts(participants: pd.DataFrame, plan: Plan) -> Iterator[str]:
     analysed = participants[participants["status"] == "analysed"]
     size = len(analysed)
-    if "study" in kept and kept["study"].nunique() > 1:
-        yield f"The data pool several studies: {listed(sorted(kept['study'].dropna().unique()))}."
+    if unfinished := (participants["status"] == "unfinished").sum():
+        yield (
+            f"The tests leave out {counted(unfinished, 'run')} that did not reach the end, since "
+            "the plan does not set include_unfinished."
+        )
     if overruled := (analysed["reason"].notna() & analysed["exclusion"].isna()).sum():
         yield (
             f"The plan given would exclude {counted(overruled, 'participant')} whom the export "
@@ -112,7 +138,7 @@ def _doubts(kept: pd.DataFrame, participants: pd.DataFrame, plan: Plan) -> Itera
     if 0 < size < published.PARTICIPANTS / 2:
         yield (
             f"With {counted(size, 'participant')} (the paper had {published.PARTICIPANTS}), the "
-            "mixed models' p values are too small and any estimate is rough."
+            "estimates are rough, and only a large effect could be found."
         )
     if gaps := (analysed["missing_trials"] > 0).sum():
         yield (

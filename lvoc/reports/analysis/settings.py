@@ -4,9 +4,9 @@ from numbers import Integral
 from typing import NamedTuple, Self
 
 from lvoc.errors import InputError
-from lvoc.reports import SLOW_SECTIONS
+from lvoc.reports.slow_sections import SLOW_SECTIONS
 
-SKIPPED = "It was left out on request."
+SKIPPED = "It was left out on request, to save time."
 
 
 class Settings(NamedTuple):

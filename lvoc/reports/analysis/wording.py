@@ -6,7 +6,9 @@ from math import isinf, isnan
 import pandas as pd
 
 from lvoc.reports.html import cell_text
-from lvoc.task.outcomes import TYPE_NAMES
+from lvoc.reports.regressions import Spec, described
+from lvoc.task.design import PAPER, Design
+from lvoc.task.outcomes import type_name
 
 LARGEST_FACTOR = 10**6
 
@@ -57,11 +59,30 @@ def level(alpha: float) -> str:
     return f"{100 * (1 - alpha):g}%"
 
 
-def for_reading(table: pd.DataFrame) -> pd.DataFrame:
-    """With groups as percentages and trial types as the paper writes them."""
+def slope_name(slope: str, design: Design) -> str:
+    named = {"level": design.factor, "trial": "trial number", "seen": "trials seen"}
+    return named.get(slope, slope)
+
+
+def question_of(spec: Spec, design: Design) -> str:
+    """What a test predicts, as a clause."""
+    outcome = "errors" if spec.outcome == "error" else "response times"
+    own, rising = f"{outcome} on {described(spec.trials)}", spec.direction > 0
+    if not spec.slope:
+        than = f"than on {described(spec.against or {})}"
+        return f"{own} are {'higher' if rising else 'lower'} {than}"
+    change = f"{own} {'rise' if rising else 'fall'} with {slope_name(spec.slope, design)}"
+    return change + (f", compared with {described(spec.against)}" if spec.against else "")
+
+
+def for_reading(table: pd.DataFrame, design: Design = PAPER) -> pd.DataFrame:
+    """With levels in their unit, and trial types as the paper writes them."""
     shown = table.copy()
-    if "group" in shown:
-        shown["group"] = [f"{group}%" if group != "all" else "All" for group in shown["group"]]
+    for column in {"group", "level"} & set(shown):
+        shown[column] = [
+            "All" if value == "all" else design.level_label(value) for value in shown[column]
+        ]
     if "trial_type" in shown:
-        shown["trial_type"] = [TYPE_NAMES[name] for name in shown["trial_type"]]
+        shown["trial_type"] = [type_name(name) for name in shown["trial_type"]]
+    shown = shown.rename(columns={"level": design.factor})
     return shown.rename(columns=lambda name: name[0].upper() + name[1:] if name != "p" else name)

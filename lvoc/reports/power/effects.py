@@ -4,20 +4,25 @@ from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from numpy.typing import NDArray
+from pydantic import Field, InstanceOf
 from scipy.special import expit, logit
 
+from lvoc.reports.regressions import Spec, among
 from lvoc.settings import Settings
 from lvoc.task.columns import KINDS
-from lvoc.task.design import Design
-from lvoc.task.outcomes import ANALYSED_TYPES, POOLED
+from lvoc.task.design import PAPER, Design
+from lvoc.task.outcomes import ANALYSED_TYPES, transfer_outcomes
 from lvoc.task.published import REGRESSIONS
-from lvoc.task.schedule import draw_phase, stimuli
+from lvoc.task.schedule import Schedule, deal_places, draw_schedules, phase_trials
 from lvoc.task.scoring import NONE
 from lvoc.task.table import named, trial_table
+from lvoc.task.table_design import with_design
 
 RATES_AT = 20  # the paper's only group with every trial type
 RT_SD_WITHIN = 0.35  # of log RT
+
+_TYPES = (*ANALYSED_TYPES, "other")
 
 Slope = Annotated[float, Field(ge=-1, le=1)]
 Rate = Annotated[float, Field(gt=0, lt=1)]
@@ -37,6 +42,7 @@ class Effects(Settings):
     either: Slope = Field(REGRESSIONS["either"].beta, description="EITHER slope")
     wr_control: Slope = Field(REGRESSIONS["wr_control"].beta, description="WR CONTROL slope")
     cn_control: Slope = Field(REGRESSIONS["cn_control"].beta, description="CN CONTROL slope")
+    other: Slope = Field(0, description="Slope on any other trials")
     both_learning: Slope = Field(
         REGRESSIONS["both_learning"].beta, description="Change in log odds per BOTH trial seen"
     )
@@ -45,12 +51,15 @@ class Effects(Settings):
     either_rate: Rate = Field(0.31, description="EITHER error rate")
     wr_control_rate: Rate = Field(0.16, description="WR CONTROL error rate")
     cn_control_rate: Rate = Field(0.07, description="CN CONTROL error rate")
+    other_rate: Rate = Field(0.2, description="Error rate on any other trials")
     person_sd: Spread = Field(0.3, description="SD between people, in log odds on all trials")
     type_sd: Spread = Field(0.6, description="Further SD between people, for each trial type")
     learning_sd: Spread = Field(0.04, description="SD between people in both_learning")
     rt_ms: float = Field(900, ge=100, le=30_000, description="Median RT, the same in every group")
     rt_sd: float = Field(0.15, ge=0, le=1, description="SD between people in log RT")
     lost_rate: float = Field(0.012, ge=0, le=0.9, description="Share of trials with no usable key")
+    # Each planned contrast that has an effect of its own, in log odds or milliseconds.
+    planned: tuple[tuple[InstanceOf[Spec], float], ...] = ()
 
     @property
     def spread(self) -> float:
@@ -61,44 +70,75 @@ class Effects(Settings):
         """Maltransfer of this size where features are shared, and none on control trials."""
         return self.changed(both=slope, neither=slope, either=-slope, wr_control=0, cn_control=0)
 
+    def rescaled(self, times: float) -> Self:
+        return self.changed(
+            **{name: np.clip(times * getattr(self, name), -1, 1) for name in _TYPES}
+        )
+
     def without_effects(self) -> Self:
-        """No slopes, no learning, and no difference between the trial types that are compared."""
-        slopes = dict.fromkeys((*ANALYSED_TYPES, "both_learning"), 0.0)
-        return self.changed(**slopes, neither_rate=self.both_rate, wr_control_rate=self.both_rate)
+        """No slopes, no learning, and no difference between trial types."""
+        rates = {f"{name}_rate": self.both_rate for name in _TYPES}
+        planned = [(spec, 0.0) for spec, _ in self.planned]
+        return self.rescaled(0).changed(**rates, both_learning=0, planned=planned)
 
-    def simulate(self, design: Design, n: int, rng: np.random.Generator) -> pd.DataFrame:
-        """The transfer trials of `n` participants, dealt to the design's groups in turn."""
-        length, count = design.transfer_trials, len(design.groups)
-        places = np.empty((n, length), np.intp)
-        for k, frequency in enumerate(design.groups):
-            places[k::count] = draw_phase(design, "transfer", frequency, len(places[k::count]), rng)
-        shown, group = stimuli(design).take(places.ravel()), np.resize(design.groups, n)
+    def simulate(
+        self, design: Design, n: int, rng: np.random.Generator, *, every_block: bool = False
+    ) -> pd.DataFrame:
+        """The test blocks of `n` participants, dealt to the design's groups in turn."""
+        groups, turns = deal_places(design, np.arange(n))
+        drawn = draw_schedules(design, groups, turns, rng)
+        phases = design.rewarded_phases if every_block else design.test_phases
+        kept = np.isin(drawn.phase, [design.phase_names.index(name) for name in phases])
+        who, trial = np.nonzero(kept)
+        shown = Schedule._make(column[kept] for column in drawn)
 
-        slopes = np.array([getattr(self, name) for name in ANALYSED_TYPES])
-        log_odds = logit([getattr(self, f"{name}_rate") for name in ANALYSED_TYPES])
-        log_odds = log_odds + np.outer(group - RATES_AT, slopes)
-        log_odds += rng.normal(0, self.person_sd, (n, 1)) + rng.normal(
-            0, self.type_sd, log_odds.shape
-        )
-        types = POOLED[shown.trial_type].reshape(n, length)
+        def table(response: NDArray[np.integer], rt_ms: NDArray[np.float64]) -> pd.DataFrame:
+            trials = trial_table(
+                design,
+                participant=named(who, [f"s{k + 1}" for k in range(n)]),
+                kind=named(np.full(len(who), KINDS.index("simulated")), KINDS),
+                group=groups[who],
+                trial=trial + 1,
+                phase_trial=phase_trials(drawn.phase)[kept],
+                shown=shown,
+                response=response,
+                rt_ms=rt_ms,
+            )
+            return with_design(trials, design)
+
+        rt_ms = self.rt_ms * np.exp(rng.normal(rng.normal(0, self.rt_sd, n)[who], RT_SD_WITHIN))
+        rows = transfer_outcomes(table(shown.ink, rt_ms), everybody=True, phases=phases)
+        log_odds = self._log_odds(rows, who, design, rng)
+        for spec, effect in self.planned:
+            dose = 1.0 * among(rows, spec.trials, design)
+            if spec.slope and dose.any():
+                dose *= (rows[spec.slope] - rows[spec.slope][dose > 0].mean()).to_numpy()
+            if spec.outcome == "error":
+                differences = rng.normal(0, self.type_sd, n) / max(np.ptp(dose), 1)
+                log_odds += (effect + differences[who]) * dose
+            else:
+                rt_ms = np.maximum(rt_ms + effect * dose, 1)
+        names_ink = (shown.cn_pays == 1) ^ (rng.random(len(who)) < expit(log_odds))
+        lost = (rng.random(len(who)) < self.lost_rate) | (rt_ms > design.deadline_ms)
+        return table(np.where(lost, NONE, np.where(names_ink, shown.ink, shown.word)), rt_ms)
+
+    def _log_odds(
+        self, rows: pd.DataFrame, who: NDArray[np.intp], design: Design, rng: np.random.Generator
+    ) -> NDArray[np.float64]:
+        codes, n = rows["trial_type"].cat.codes.to_numpy(), who[-1] + 1
+        types = np.minimum(codes, len(ANALYSED_TYPES))  # no type is -1, which is "other" too
+        slopes = np.array([getattr(self, name) for name in _TYPES])
+        log_odds = logit([getattr(self, f"{name}_rate") for name in _TYPES])[types]
+        log_odds += slopes[types] * (rows["level"].to_numpy() - rates_at(design))
+        log_odds += rng.normal(0, self.person_sd, n)[who]
+        log_odds += rng.normal(0, self.type_sd, (n, codes.max() + 2))[who, codes]
         both = types == ANALYSED_TYPES.index("both")
-        seen = both * (both.cumsum(axis=1) - (both.sum(axis=1, keepdims=True) + 1) / 2)
-        learning = rng.normal(self.both_learning, self.learning_sd, (n, 1))
-        chance = expit(np.take_along_axis(log_odds, types, axis=1) + learning * seen)
-
-        names_ink = (shown.cn_pays == 1) ^ (rng.random(chance.shape) < chance).ravel()
-        log_rt = rng.normal(rng.normal(0, self.rt_sd, (n, 1)), RT_SD_WITHIN, (n, length))
-        rt_ms = self.rt_ms * np.exp(log_rt.ravel())
-        lost = (rng.random(rt_ms.shape) < self.lost_rate) | (rt_ms > design.deadline_ms)
-        phase_trial = np.tile(np.arange(1, length + 1), n)
-        return trial_table(
-            design,
-            participant=named(np.repeat(np.arange(n), length), [f"s{k + 1}" for k in range(n)]),
-            kind=named(np.full(n * length, KINDS.index("simulated")), KINDS),
-            group=np.repeat(group, length),
-            trial=phase_trial + design.rewarded_trials - length,
-            phase_trial=phase_trial,
-            shown=shown,
-            response=np.where(lost, NONE, np.where(names_ink, shown.ink, shown.word)),
-            rt_ms=rt_ms,
+        seen = both * (rows["seen"].to_numpy() - (np.bincount(who, both)[who] + 1) / 2)
+        return np.asarray(
+            log_odds + rng.normal(self.both_learning, self.learning_sd, n)[who] * seen
         )
+
+
+def rates_at(design: Design) -> float:
+    """The level at which a typical person has the stated error rates."""
+    return RATES_AT if design.factor == PAPER.factor else float(np.median(design.levels))

@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from lvoc import __version__
-from lvoc.reports.power.effects import RATES_AT, Effects
-from lvoc.reports.power.studies import Scenario
-from lvoc.reports.regressions import TESTS
+from lvoc.reports.key_history import has_key_confound
+from lvoc.reports.power.effects import Effects, rates_at
+from lvoc.reports.power.studies import ANSWER, Scenario
+from lvoc.reports.regressions import planned_tests
 
 TARGET = 0.8
 WORTH_SAYING = 0.2  # a share of studies that are untestable, or significant the other way
@@ -40,9 +41,12 @@ class Power:
         source = self.scenario.source
         if isinstance(source, Effects):
             fields = Effects.model_fields
-            rows = [(name, value, fields[name].description) for name, value in source]
+            rows = [(name, v, fields[name].description) for name, v in source if name != "planned"]
+            rows += [
+                (spec.label, v, "Effect of this planned contrast") for spec, v in source.planned
+            ]
             return pd.DataFrame(rows, columns=["name", "value", "meaning"])
-        people = source.people
+        people = pd.DataFrame(source.people)
         scatter = pd.Series(source.spreads, dtype=float).reindex(people.columns, fill_value=0)
         spread = (people.var(ddof=0) + scatter**2) ** 0.5
         table = pd.DataFrame({"value": people.mean(), "sd_between_people": spread})
@@ -51,14 +55,29 @@ class Power:
     @property
     def notes(self) -> list[str]:
         """Whatever would mislead a reader of the power alone."""
-        source, alpha, notes = self.scenario.source, self.scenario.alpha, []
+        source, design, tests, plan, _ = self.scenario
+        alpha, notes = plan.alpha, []
+        if isinstance(source, Effects):
+            if has_key_confound(design) and any("both_vs_wr_control" in name for name in tests):
+                notes.append(
+                    "In this design the report finds maltransfer only if it survives an adjustment "
+                    "for learning about the keys, which costs much power. To see how much, give "
+                    f"--model and --test {ANSWER}."
+                )
+            given = [spec for spec, _ in source.planned]
+            notes += [
+                f"The planned contrast {name} has no effect of its own here. Set one with --set "
+                f"{name}=SIZE (in log odds, or ms for response times), or take it from a --model."
+                for name, spec in planned_tests(plan).items()
+                if name in tests and spec not in given
+            ]
         if isinstance(source, Effects) and source.spread < Effects().spread / 2:
             notes.append(
                 f"These people differ far less (SD {source.spread:.2f} in log odds) than the "
                 f"paper's standard errors imply ({Effects().spread:.2f}), so power may be too high."
             )
         for name, rows in self.table.groupby("test", sort=False):
-            label, largest = TESTS[name].label, rows.iloc[-1]
+            label, largest = self.scenario.specs[name].label, rows.iloc[-1]
             if (rows["not_estimable"] == 1).all():
                 notes.append(f"{label} could not be tested in any study of this design.")
                 continue
@@ -76,7 +95,7 @@ class Power:
                 )
             if largest["opposite"] >= WORTH_SAYING:
                 notes.append(
-                    f"{label} is significant against the paper's direction in "
+                    f"{label} is significant against the predicted direction in "
                     f"{largest['opposite']:.0%} of the studies with {largest['n']} participants."
                 )
         return notes
@@ -86,8 +105,8 @@ class Power:
         design, simulations = self.scenario.design, self.table["simulations"].iloc[0]
         return (
             f"Effects from {self.basis}. {simulations:,} simulated studies at each size, with "
-            f"groups of {', '.join(f'{group}%' for group in design.groups)} and "
-            f"{design.transfer_trials} transfer trials; two-sided tests at {self.scenario.alpha}; "
+            f"groups of {', '.join(map(design.level_label, design.groups))} and "
+            f"{design.test_trials} transfer trials; two-sided tests at {self.scenario.plan.alpha}; "
             f"seed {self.scenario.seed}."
         )
 
@@ -98,23 +117,25 @@ class Power:
 
         page = Page("Power analysis", self.setting, simulated=True)
         page.text(
-            "Power is the share of studies that are significant in the paper's direction. Sizes "
-            "count included participants over all groups."
+            "Power is the share of simulated studies in which a test was significant in the "
+            "predicted direction. A false positive is a significant result in a study that had no "
+            "effect. Each size counts the analysed participants of all groups together."
         )
         page.table(
             "summary",
             self.summary.reset_index(),
-            f"Power at each size. Enough is the least of these sizes with {TARGET:.0%} power; "
-            "false positives are the mean over sizes when there is no effect.",
+            f"Power at each size. Enough is the smallest of these sizes with {TARGET:.0%} power, "
+            "and the false positives are averaged over the sizes.",
             shown=self._shown().reset_index(),
         )
         page.items(self.notes)
-        labels = {name: TESTS[name].label for name in self.scenario.tests}
+        labels = {name: spec.label for name, spec in self.scenario.specs.items()}
         page.figure(
             "power",
-            power_figure(self.table, labels, self.scenario.alpha, TARGET),
-            "Power and false positives, with 95% intervals for the error of simulation. The lines "
-            "mark the target power and the tests' level.",
+            power_figure(self.table, labels, self.scenario.plan.alpha, TARGET),
+            "Power and false positives for each test, with 95% intervals for the error of "
+            "simulation. Look for the size at which power crosses the upper dotted line; false "
+            "positives should stay near the lower one.",
         )
         page.heading("Assumptions")
         page.text(
@@ -130,10 +151,12 @@ class Power:
     def _assumptions_caption(self) -> str:
         if not isinstance(self.scenario.source, Effects):
             return "The model's parameters."
+        design = self.scenario.design
         return (
-            "Slopes are log odds of an error per percentage point of EITHER frequency. Rates are "
-            f"a typical person's at {RATES_AT}%. The paper prints slopes only; the default rates, "
-            "spreads and times are inferred or assumed."
+            f"A slope is the change in the log odds of an error for each {design.level_label(1)} "
+            f"of {design.factor}. A rate is a typical person's at "
+            f"{design.level_label(rates_at(design))}. The paper prints only slopes, so the default "
+            "rates, spreads and times are inferred or assumed."
         )
 
     def _shown(self) -> pd.DataFrame:

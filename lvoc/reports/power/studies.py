@@ -1,7 +1,7 @@
 """Run the report's tests on many simulated studies, and count how often each is significant."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,21 +14,43 @@ from lvoc.parallel import map_all
 from lvoc.progress import Progress
 from lvoc.reports.power.agents import Agents
 from lvoc.reports.power.effects import Effects
-from lvoc.reports.regressions import TESTS, regressions
+from lvoc.reports.questions import MALTRANSFER, sign_of
+from lvoc.reports.regressions import TESTS, Responses, Spec, planned_tests
+from lvoc.task.block_checks import BY_GROUP
+from lvoc.task.blocks import in_group
 from lvoc.task.design import Design
+from lvoc.task.plan import Plan
 
 Floats = NDArray[np.float64]
 
 PARTICIPANTS_PER_BATCH = 1500
 MOST_STUDIES_PER_BATCH = 10
+ANSWER = "maltransfer"  # no single test, but whether the report would say that there is maltransfer
+_SIGNS = {"yes": 1, "opposite": -1, "untestable": np.nan}
+
+
+def specs_of(plan: Plan) -> dict[str, Spec]:
+    answer = TESTS[MALTRANSFER.model]._replace(label="The answer “There is maltransfer”")
+    return {ANSWER: answer} | TESTS | planned_tests(plan)
 
 
 class Scenario(NamedTuple):
     source: Effects | Agents
     design: Design
     tests: tuple[str, ...]
-    alpha: float
+    plan: Plan
     seed: int
+
+    @property
+    def specs(self) -> dict[str, Spec]:
+        every = specs_of(self.plan)
+        return {name: every[name] for name in self.tests}
+
+    def has_null(self, spec: Spec) -> bool:
+        """Equal groups are no null for a test within people, and a model has no switch for one."""
+        by_group = {"group"} if self.design.varies_within else {"group", "level"}
+        compares_groups = spec.slope in by_group or by_group & set(spec.against or ())
+        return isinstance(self.source, Effects) or bool(compares_groups)
 
 
 class _Batch(NamedTuple):
@@ -73,47 +95,79 @@ def power_table(
 
 
 def _run(scenario: Scenario, batch: _Batch) -> Floats:
-    """Each study's estimate, standard error and p value in each test."""
-    source, design, tests, alpha, seed = scenario
-    simulate = partial(null_study, source) if batch.null else source.simulate
-    results = []
-    for study in batch.studies:
+    """Each study's estimate, standard error and significant sign (or 0) in each test."""
+    source, design, tests, plan, seed = scenario
+    specs = scenario.specs
+    if batch.null:
+        specs = {name: spec for name, spec in specs.items() if scenario.has_null(spec)}
+    answered = specs.pop(ANSWER, None)
+    specs |= {name: TESTS[name] for name in MALTRANSFER.tests(design) if answered}
+    every_block = any("phase" in {**spec.trials, **(spec.against or {})} for spec in specs.values())
+    results = np.full((len(batch.studies), len(tests), 3), np.nan)
+    for found, study in zip(results, batch.studies if specs else (), strict=False):
         rng = stream(np.random.SeedSequence(seed), batch.n, batch.null, study)
-        table = regressions(simulate(design, batch.n, rng), tests, design=design, alpha=alpha)
-        results.append(table[["estimate", "se", "p"]].to_numpy(np.float64))
-    return np.array(results)
+        trials = simulated_study(source, design, batch.n, rng, batch.null, every_block)
+        table = Responses(trials, design).test(specs, "error", plan.alpha)
+        table["sign"] = [sign_of(test, plan.alpha) for _, test in table.iterrows()]
+        if answered:
+            table.loc[ANSWER] = table.loc[MALTRANSFER.model]
+            verdict = MALTRANSFER.verdict(table, design, plan.alpha)
+            table.loc[ANSWER, "sign"] = _SIGNS.get(verdict, 0)
+        found[:] = table.reindex(tests)[["estimate", "se", "sign"]].to_numpy(np.float64)
+    return results
 
 
-def null_study(
-    source: Effects | Agents, design: Design, n: int, rng: np.random.Generator
+def simulated_study(
+    source: Effects | Agents,
+    design: Design,
+    n: int,
+    rng: np.random.Generator,
+    null: bool = False,
+    every_block: bool = False,
 ) -> pd.DataFrame:
-    """Everybody plays the middle group's schedule, and the groups are labels only.
-
-    Zero slopes would not do: the groups' different mixes of trials would still set them apart.
-    """
+    """In a `null` study everybody plays the middle group's schedule, and groups are labels only."""
+    played = _middle_group(design) if null else design
     if isinstance(source, Effects):
-        source = source.without_effects()
-    middle = design.groups[len(design.groups) // 2]
-    trials = source.simulate(design.changed(groups=(middle,)), n, rng)
-    return trials.assign(group=np.resize(design.groups, n)[trials["participant"].cat.codes])
+        source = source.without_effects() if null else source
+        trials = source.simulate(played, n, rng, every_block=every_block)
+    else:
+        trials = source.simulate(played, n, rng)
+    if null:
+        return trials.assign(group=np.resize(design.groups, n)[trials["participant"].cat.codes])
+    return trials
+
+
+@lru_cache(maxsize=4)
+def _middle_group(design: Design) -> Design:
+    place = len(design.groups) // 2
+    blocks = [
+        block.changed(
+            stimuli=[
+                row.changed(
+                    **{name: in_group(by, place) for name in BY_GROUP if (by := getattr(row, name))}
+                )
+                for row in block.stimuli
+            ]
+        )
+        for block in design.blocks
+    ]
+    return design.changed(groups=(design.groups[place],), blocks=blocks)
 
 
 def _rates(scenario: Scenario, name: str, real: Floats, null: Floats) -> dict[str, float]:
     """A study that cannot be tested counts as not significant."""
-    spec, (estimate, se, p) = TESTS[name], real.T
-    tested, significant = ~np.isnan(p), p < scenario.alpha
-    predicted = np.sign(estimate) == spec.direction
-    # Equal groups are no null for a test within people, and a model has no switch for one.
-    has_null = tested.any() and (isinstance(scenario.source, Effects) or "frequency" in spec.term)
-    false_positives = _share("false_positive", null[:, 2] < scenario.alpha)
+    spec, (estimate, se, sign) = scenario.specs[name], real.T
+    tested, estimated = ~np.isnan(sign), ~np.isnan(estimate)
+    has_null = tested.any() and not np.isnan(null[:, 2]).all()
+    false_positives = _share("false_positive", np.abs(null[:, 2]) == 1)
     return {
-        **_share("power", significant & predicted),
-        "opposite": float((significant & ~predicted).mean()),
+        **_share("power", sign == spec.direction),
+        "opposite": float((sign == -spec.direction).mean()),
         **(false_positives if has_null else dict.fromkeys(false_positives, np.nan)),
         "not_estimable": float(1 - tested.mean()),
-        "median_estimate": float(np.median(estimate[tested])) if tested.any() else np.nan,
-        "median_se": float(np.median(se[tested])) if tested.any() else np.nan,
-        "simulations": len(p),
+        "median_estimate": float(np.median(estimate[estimated])) if estimated.any() else np.nan,
+        "median_se": float(np.median(se[estimated])) if estimated.any() else np.nan,
+        "simulations": len(sign),
     }
 
 

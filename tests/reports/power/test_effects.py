@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from lvoc.reports.power.effects import Effects
-from lvoc.reports.power.studies import null_study
+from lvoc.reports.power.studies import simulated_study
 from lvoc.reports.regressions import PAPER_TESTS, regressions
 from lvoc.task import published
 from lvoc.task.design import PAPER
-from lvoc.task.schedule import transfer_counts
 
 N = 900
 
@@ -41,7 +40,7 @@ def test_the_smallest_effect_is_specific_to_shared_features():
 
 def test_a_null_study_has_no_effect_even_from_the_mix_of_trials():
     tests = ["all_transfer", "reward_rate", "both", "both_learning", "both_vs_wr_control_slopes"]
-    found = large_study(lambda *arguments: null_study(Effects(), *arguments), tests)
+    found = large_study(lambda *arguments: simulated_study(Effects(), *arguments, null=True), tests)
     assert (found["statistic"].abs() < 3).all()
 
 
@@ -50,5 +49,5 @@ def test_participants_get_their_groups_schedule():
     trials = Effects().simulate(design, 5, np.random.default_rng(0))
     assert trials.groupby("participant")["group"].first().tolist() == [10, 40, 10, 40, 10]
     for (_, group), own in trials.groupby(["participant", "group"], observed=True):
-        assert own["trial_type"].value_counts().to_dict() == transfer_counts(design, group)
+        assert own["trial_type"].value_counts().to_dict() == design.type_counts(group)
     assert set(trials["kind"]) == {"simulated"}

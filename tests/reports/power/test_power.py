@@ -6,8 +6,9 @@ from scipy import stats
 
 import lvoc
 from lvoc.errors import InputError
-from lvoc.reports.regressions import TESTS
+from lvoc.reports.regressions import DEFAULT_TESTS, KEY_TESTS
 from lvoc.task.design import PAPER
+from lvoc.task.examples import EXAMPLES, example_design
 
 SHORT = PAPER.changed(mapping_trials=32, transfer_trials=100)
 
@@ -35,12 +36,12 @@ def test_power_grows_with_the_sample_and_counts_only_the_papers_direction():
     assert table.loc[("both", 9), "power"] < 0.8 < table.loc[("both", 90), "power"]
     assert table.loc[("neither", 90), ["power", "opposite"]].tolist() == [0, 1]
     assert result.summary["enough"].tolist() == [90, pd.NA]
-    assert any("NEITHER is significant against the paper's" in note for note in result.notes)
+    assert any("NEITHER is significant against the predicted" in note for note in result.notes)
 
 
 def test_warns_of_a_test_that_does_not_hold_its_level():
     tests = ["both_vs_wr_control", "both_vs_wr_control_means"]
-    (note,) = power(15, values={"type_sd": 1.5}, tests=tests, simulations=30).notes
+    _, note = power(15, values={"type_sd": 1.5}, tests=tests, simulations=30).notes
     assert note.startswith("BOTH against WR CONTROL is significant in up to")
 
 
@@ -65,7 +66,9 @@ def test_results_do_not_depend_on_who_does_the_work_or_on_the_other_sizes():
 def test_one_group_gives_the_tests_within_people_and_a_reason_for_the_rest():
     result = power(8, design=SHORT.changed(groups=(50,)), simulations=2)
     untestable = result.table.set_index("test")["not_estimable"]
-    assert list(untestable.index) == list(TESTS)
+    assert list(untestable.index) == [
+        name for name in DEFAULT_TESTS if name not in [*KEY_TESTS, "cn_control"]
+    ]
     assert (untestable["both"], untestable["both_learning"]) == (1, 0)
     assert "BOTH could not be tested in any study of this design." in result.notes
 
@@ -74,6 +77,31 @@ def test_a_model_has_false_positives_only_between_groups():
     result = power(9, model="lvoc", tests=["both", "both_learning"], simulations=2)
     assert result.table["false_positive"].isna().tolist() == [False, True]
     assert result.assumptions.set_index("name").loc["threshold"].tolist() == [2.27, 0.15 * 2.27]
+
+
+@pytest.mark.parametrize("name", list(EXAMPLES)[1:])
+def test_every_example_design_can_be_planned_for(name):
+    tests = ["both", "reward_rate"]
+    table = power(12, design=example_design(name), tests=tests, simulations=1).table
+    assert table[["median_estimate", "false_positive"]].notna().all(axis=None)
+
+
+def test_a_planned_contrast_is_run_with_the_effect_that_it_is_given():
+    late = {
+        "name": "late",
+        "trials": {"phase": "mapping_word"},
+        "against": {"phase": "mapping_color"},
+    }
+    options = {"plan": lvoc.Plan(contrasts=[late]), "tests": ["late"], "simulations": 4}
+    row = power(60, values={"late": 0.7}, **options).table.iloc[0]
+    assert (row["power"], row["median_estimate"]) == pytest.approx((1, 0.7), abs=0.15)
+    assert "no effect of its own" in power(6, **options).notes[0]
+
+
+def test_the_cued_design_tells_learners_of_control_from_learners_of_keys():
+    options = {"design": example_design("cued"), "tests": "maltransfer", "simulations": 10}
+    assert power(30, model="lvoc", **options).table["power"].item() >= 0.7
+    assert power(30, model="keys", **options).table["power"].item() <= 0.2
 
 
 def test_a_fits_table_sets_how_much_people_differ():
@@ -98,9 +126,10 @@ def test_a_fits_table_sets_how_much_people_differ():
         ({"sizes": []}, "from 1 to 50"),
         ({"simulations": 0}, "simulations"),
         ({"tests": ["bth"]}, "no test 'bth'"),
+        ({"tests": ["maltransfer"]}, "needs a model that learns"),
         ({"values": {"threshold": 2}}, "threshold: there is no such name"),
         ({"values": {"both_rate": 1}}, "both_rate"),
-        ({"smallest_effect": -0.01}, "log odds per percentage point"),
+        ({"smallest_effect": -0.01}, "log odds per 1% of EITHER"),
         ({"smallest_effect": 0.01, "model": "lvoc"}, "not from both"),
         ({"spreads": {"threshold": 0.1}}, "belong to a model"),
         ({"model": "lvoc", "spreads": {"speed": 1}}, "no parameter 'speed'"),

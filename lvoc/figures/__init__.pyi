@@ -1,0 +1,13 @@
+from . import behavior as behavior
+from . import drifts as drifts
+from . import features as features
+from . import style as style
+from .behavior import both_course_figure as both_course_figure
+from .behavior import error_rate_figure as error_rate_figure
+from .behavior import reward_rate_figure as reward_rate_figure
+from .drifts import drift_figure as drift_figure
+from .drifts import model_drift_figure as model_drift_figure
+from .features import feature_history_figure as feature_history_figure
+from .latents import latent_course_figure as latent_course_figure
+from .predictive import model_check_figure as model_check_figure
+from .style import save_figure as save_figure

@@ -1,0 +1,60 @@
+"""A model's trial-wise variables through the experiment, averaged over participants."""
+
+from itertools import cycle
+from math import ceil
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from lvoc.figures.panels import types_in
+from lvoc.figures.style import GREY, INK, MARKERS, PAGE_INCHES, TYPE_COLORS, new_figure, styled
+from lvoc.task.outcomes import type_name
+from lvoc.task.plan import POOLED_TYPES
+
+UNTYPED = {"cn": "Naming the ink pays", "wr": "Reading the word pays"}
+COLUMNS, STRETCHES = 3, 26
+CAPTION = (
+    "The model's hidden variables through the experiment, averaged over participants and over "
+    "stretches of trials. Lines that move apart show the model learning to treat those trials "
+    "differently."
+)
+
+
+def courses_of(rows: pd.DataFrame, variables: list[str]) -> pd.DataFrame:
+    """From `lvoc.latents`, each variable's `mean` by kind of `trials` and stretch of `trial`."""
+    rows = rows[rows["phase"] != "training"]
+    kind = rows["trial_type"].astype("str").replace(POOLED_TYPES)
+    kind = kind.fillna(rows["rewarded_task"].astype("str")).rename("trials")
+    stretch = (rows["trial"] - 1) // ceil(rows["trial"].max() / STRETCHES)
+    means = rows[["trial", *variables]].groupby([kind, stretch.rename("stretch")]).mean()
+    return means.reset_index("trials").melt(["trials", "trial"], variables, "variable", "mean")
+
+
+@styled()
+def latent_course_figure(courses: pd.DataFrame, *, simulated: bool = False) -> Figure:
+    """A panel for each `variable`, with a line for each kind of `trials`: its `mean` by `trial`.
+
+    A kind is a trial type, or a key of UNTYPED for trials that have none.
+    """
+    variables = courses["variable"].unique()
+    rows = ceil((len(variables) + 1) / COLUMNS)
+    figure = new_figure(PAGE_INCHES, 0.3 + 2.1 * rows, simulated=simulated)
+    panels = list(figure.subplots(rows, COLUMNS).flat)
+    types = types_in(courses.loc[~courses["trials"].isin(list(UNTYPED)), "trials"])
+    looks = {"cn": (UNTYPED["cn"], INK, "-"), "wr": (UNTYPED["wr"], GREY, "--")}
+    for name, marker in zip(types, cycle(MARKERS)):
+        looks[name] = (type_name(name), TYPE_COLORS[name], f"{marker}-")
+    lines = {}
+    for axes, variable in zip(panels, variables, strict=False):
+        for kind, (label, color, form) in looks.items():
+            own = courses[(courses["variable"] == variable) & (courses["trials"] == kind)]
+            if len(own):
+                drawn = axes.plot(own["trial"], own["mean"], form, color=color, markersize=2.5)
+                lines[label] = drawn[0]
+        axes.set(
+            title=variable.replace("_", " ").capitalize().replace(" sd", " SD"), xlabel="Trial"
+        )
+    for axes in panels[len(variables) :]:
+        axes.set_axis_off()
+    panels[-1].legend(lines.values(), lines, loc="center", ncols=1 + len(lines) // 11)
+    return figure

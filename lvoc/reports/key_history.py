@@ -1,0 +1,77 @@
+"""What a person could have learned about the keys alone, as covariates for the tests.
+
+In the paper's design, BOTH and WR CONTROL trials are answered on different keys, and those keys
+have different histories of reward. Somebody who learns nothing but which keys pay therefore makes
+more errors on BOTH trials too.
+"""
+
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from lvoc.task.design import COLOR_COUNT, Design
+from lvoc.task.schedule import kinds
+from lvoc.task.table import coded
+
+RATES = (0.03, 0.1, 0.3)  # of learning; together they can stand for any rate in between
+VALUES, HABITS, LINKS = (
+    tuple(f"{trace}_{speed}" for speed in ("slow", "medium", "fast"))
+    for trace in ("key_value", "key_habit", "key_link")
+)
+
+
+def key_history(trials: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """For rewarded trials, the pull of the ink's key minus that of the word's, before the response.
+
+    A key's value is a running mean of whether it paid, and its habit is a running mean of whether
+    it was pressed. Its link is how well the present ink and word predict that it pays, by the
+    Rescorla-Wagner rule. Each has a column for each of RATES.
+    """
+    who = pd.factorize(trials["participant"])[0]
+    step = trials["trial"].groupby(who).rank(method="first").to_numpy(np.intp) - 1
+    word, ink, response = (
+        coded(trials[part], design.color_names) for part in ("word", "ink", "response")
+    )
+    paid, rates = (trials["points"].to_numpy() > 0)[:, None], np.array(RATES)
+
+    # A time-out's code, -1, falls on a spare key that no stimulus refers to.
+    people, keys = who.max(initial=0) + 1, COLOR_COUNT + 1
+    values, habits = np.full((people, keys, len(RATES)), 0.5), np.zeros((people, keys, len(RATES)))
+    from_ink, from_word = np.zeros((2, people, COLOR_COUNT, keys, len(RATES)))
+    pulls = np.empty((len(trials), 3, len(RATES)))
+    order = np.argsort(step, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(step[order])) + 1):
+        at, i, w, key = who[rows], ink[rows], word[rows], response[rows]
+        to_ink, to_word, to_key = (from_ink[at, i, k] + from_word[at, w, k] for k in (i, w, key))
+        pulls[rows, 0] = values[at, i] - values[at, w]
+        pulls[rows, 1] = habits[at, i] - habits[at, w]
+        pulls[rows, 2] = to_ink - to_word
+        values[at, key] += rates * (paid[rows] - values[at, key])
+        habits *= 1 - rates
+        habits[at, key] += rates
+        surprise = rates * (paid[rows] - to_key)
+        from_ink[at, i, key] += surprise
+        from_word[at, w, key] += surprise
+    columns = [*VALUES, *HABITS, *LINKS]
+    return pd.DataFrame(pulls.reshape(len(trials), len(columns)), trials.index, columns)
+
+
+@lru_cache(maxsize=16)
+def has_key_confound(design: Design) -> bool:
+    """Whether BOTH and WR CONTROL trials differ in their inks or words, in any test block."""
+    for group in design.groups:
+        every = kinds(design, group)
+        for phase in design.test_phases:
+            shares = []
+            for name in ("both", "wr_control"):
+                own = [kind for kind in every if (kind.phase, kind.type) == (phase, name)]
+                total, counts = sum(kind.trials for kind in own), Counter[tuple[int, str]]()
+                for kind in own:
+                    for pair in kind.pairs if kind.trials else ():
+                        counts.update(dict.fromkeys(enumerate(pair), kind.trials / len(kind.pairs)))
+                shares.append({color: round(count / total, 6) for color, count in counts.items()})
+            if shares[0] != shares[1]:
+                return True
+    return False
