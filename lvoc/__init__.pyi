@@ -22,11 +22,13 @@ from .models.simulation import simulate as simulate
 from .reports.analysis import analyze as analyze
 from .reports.power import power as power
 from .reports.recovery import recover as recover
+from .reports.regressions import regressions as regressions
 from .reports.reproductions import reproduce as reproduce
 from .task.blocks import Block as Block
 from .task.blocks import Stimuli as Stimuli
 from .task.design import Design as Design
 from .task.examples import example_design as example_design
+from .task.plan import Contrast as Contrast
 from .task.plan import Plan as Plan
 from .task.reading import read_trials as read_trials
 from .task.table_design import design_of as design_of
