@@ -1,9 +1,11 @@
+import re
+
 import pytest
 
 from lvoc.task.examples import example_design
 from lvoc_app.admin.advice import advice_on
 from lvoc_app.studies.spec import StudySpec
-from tests.admin.browsing import STUDY
+from tests.admin.browsing import STUDY, arrive
 from tests.serving import study_spec
 
 READY = {
@@ -20,6 +22,7 @@ READY = {
     [
         ({}, []),
         ({"payment": READY["payment"] | {"screen_out_fee": "0.10"}}, ["payment.screen_out_fee"]),
+        ({"texts": READY["texts"] | {"language": "de"}}, ["questionnaires.0", "texts.next"]),
         ({"design": example_design("within")}, ["plan.target_size"]),
         ({"plan": {"target_size": 9, "predictors": ["strategy__awareness"]}}, []),
         ({"plan": {"target_size": 9, "predictors": ["awareness"]}}, ["plan.predictors"]),
@@ -30,6 +33,9 @@ def test_advice_names_the_setting_to_look_at(changes, settings):
 
 
 @pytest.mark.parametrize("spec", [study_spec(texts={"language": "de", "next": "Weiter"})])
-def test_the_researcher_is_shown_which_texts_are_untranslated(admin):
+def test_the_researcher_is_shown_which_texts_are_untranslated(admin, http, spec):
+    arrive(http)
     listed = admin.text(STUDY).partition("still in English: ")[2].partition(".")[0].split(", ")
-    assert "too_slow" in listed and "next" not in listed
+    assert "full_screen" in listed and "next" not in listed
+    marked = re.findall(r"(\w+) Still in English", admin.text(f"{STUDY}/settings"))
+    assert marked == list(spec.texts.untranslated()) and "too_slow" in marked

@@ -147,7 +147,7 @@ def test_a_questionnaire_is_built_in_the_form(admin, database):
     page = press(page, {"edit": "preset strategy"}, typed)
     assert study_in(database).spec.questionnaires == ()
     page = press(page, {})
-    assert "questionnaires.0.items : calm is a rating, so it needs" in text_of(page)
+    assert "questionnaires 1, items : calm is a rating, so it needs" in text_of(page)
     press(page, {}, {f"{item}.options": "No, not at all\r\nYes\r\n"})
     mood, probe = study_in(database).spec.questionnaires
     assert mood.options_of(mood.items[0]) == {1: "No, not at all", 2: "Yes"}

@@ -175,6 +175,27 @@ def test_typing_outlives_the_sign_in_and_is_hidden_meanwhile(page, new_study):
     )
 
 
+def test_a_questionnaire_is_built_with_the_forms_buttons(page, accessible, new_study):
+    study, item = new_study(), "questionnaires.0.items"
+    sign_in(page, f"{pages_of(study)}/settings#questionnaires")
+    page.goto(f"{pages_of(study)}/settings#questionnaires")
+    page.get_by_role("button", name="Add a questionnaire").click()
+    page.fill("[id='questionnaires.0.name']", "sleep")
+    page.get_by_role("button", name="Add an item").click()
+    page.select_option(f"[id='{item}.1.kind']", "number")
+    expect(page.locator(f"[id='{item}.1.options']")).to_be_hidden()
+    for key, text in (("name", "hours"), ("text", "How long?"), ("maximum", "24")):
+        page.fill(f"[id='{item}.1.{key}']", text)
+    page.locator(f"[id='{item}.0'] > summary").click()
+    accessible(page)
+    page.locator(f"[value='remove {item}.0']").click()
+    page.get_by_text("Item 1 hours").wait_for()
+    page.press("[id='questionnaires.0.name']", "Enter")
+    expect(page.get_by_text("You changed 1 setting")).to_be_in_viewport(timeout=PATIENCE_MS)
+    (saved,) = ServedStudy(study.server, study.stored.name).stored.spec.questionnaires
+    assert [(each.name, each.maximum) for each in saved.items] == [("hours", 24)]
+
+
 def test_an_open_page_of_pilots_turns_to_the_first_live_run(page, new_study, api):
     study = new_study(**PAID)
     sign_in(page, f"{pages_of(study)}/recruiting")

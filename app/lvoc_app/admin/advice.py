@@ -4,18 +4,23 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from lvoc_app.participant.inks import ink_warnings
+from lvoc_app.studies.probes import PROBES
 from lvoc_app.studies.spec import StudySpec
 from lvoc_app.studies.texts import Texts
 
 # The least that Prolific lets a study pay someone whom it screens out.
 PROLIFIC_SCREEN_OUT = {"GBP": Decimal("0.10"), "USD": Decimal("0.14")}
+MOST_NAMED = 12
 
 Note = tuple[str, str]  # the setting to look at, and why
 
 
-def advice_on(spec: StudySpec) -> list[Note]:
+def advice_on(spec: StudySpec, *, frozen: bool = False) -> list[Note]:
+    """Once people have started, only untranslated texts are still worth a reminder."""
+    if frozen:
+        return list(_on_language(spec))
     inks = (("design.colors", warning) for warning in ink_warnings(spec.design))
-    return [*_on_payment(spec), *_on_plan(spec), *_on_texts(spec), *inks]
+    return [*_on_payment(spec), *_on_plan(spec), *_on_consent(spec), *_on_language(spec), *inks]
 
 
 def _on_payment(spec: StudySpec) -> Iterator[Note]:
@@ -65,17 +70,29 @@ def _on_plan(spec: StudySpec) -> Iterator[Note]:
             )
 
 
-def _on_texts(spec: StudySpec) -> Iterator[Note]:
+def _on_consent(spec: StudySpec) -> Iterator[Note]:
     if spec.texts.consent == Texts().consent:
         yield (
             "texts.consent",
             "This is still the example. Put in the consent form that your ethics board approved.",
         )
-    if untranslated := spec.texts.untranslated():
-        yield (
-            f"texts.{untranslated[0]}",
-            (
-                f"The study's language is {spec.texts.language}, but these texts are still "
-                f"in English: {', '.join(untranslated)}."
-            ),
-        )
+
+
+def _on_language(spec: StudySpec) -> Iterator[Note]:
+    shipped = {item["text"] for probe in PROBES.values() for item in probe["items"]}
+    for at, each in enumerate(spec.questionnaires):
+        in_english = [item.name for item in each.items if item.text in shipped]
+        if in_english and spec.texts.language.partition("-")[0] != "en":
+            yield (
+                f"questionnaires.{at}",
+                f"These items are still in English: {', '.join(in_english)}.",
+            )
+    if not (untranslated := spec.texts.untranslated()):
+        return
+    more = len(untranslated) - MOST_NAMED
+    named = ", ".join(untranslated[:MOST_NAMED]) + f" and {more} more" * (more > 0)
+    yield (
+        f"texts.{untranslated[0]}",
+        f"The study's language is {spec.texts.language}, but these texts are still in English: "
+        f"{named}. The Settings page marks each of them.",
+    )

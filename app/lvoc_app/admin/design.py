@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from lvoc.reports.key import key_html
 from lvoc_app.admin.blueprint import blueprint
-from lvoc_app.admin.design_picture import TASKS, picture_of
+from lvoc_app.admin.design_picture import picture_of
 from lvoc_app.admin.results.files import is_under_way, job_about, send_stored
 from lvoc_app.database.derived import queue
 from lvoc_app.database.documents import digest_of
@@ -15,7 +15,6 @@ from lvoc_app.web import database
 
 blueprint.add_app_template_global(picture_of)
 blueprint.add_app_template_global(key_html, "key_of")
-blueprint.add_app_template_global(TASKS, "paying_tasks")
 
 
 @blueprint.get("/studies/<study>/design")

@@ -11,7 +11,6 @@ from lvoc.task.design import Design
 from lvoc.task.drawing import stimulus_svg
 from lvoc.task.schedule import Kind, kinds
 
-TASKS = {"cn": "Naming the ink pays", "wr": "Reading the word pays"}
 MOST_SHOWN, EXAMPLES_SHOWN = 8, 3
 
 
@@ -20,7 +19,7 @@ class Entry(NamedTuple):
 
     by_group: dict[int, Kind]
     pictures: list[Markup]
-    stimuli: int  # of which the pictures may be only some
+    shows_all: bool  # or else the pictures are examples
 
 
 class BlockRow(NamedTuple):
@@ -30,9 +29,7 @@ class BlockRow(NamedTuple):
 
 def picture_of(design: Design) -> list[BlockRow]:
     """Read off what the schedule is drawn from, so that the page cannot disagree with the task."""
-    rows = {
-        block.name: BlockRow(block, {task: [] for task in TASKS}) for block in design.played_blocks
-    }
+    rows = {block.name: BlockRow(block, {"cn": [], "wr": []}) for block in design.played_blocks}
     for met in zip(*(kinds(design, group) for group in design.groups), strict=True):
         first = met[0]
         for task, entries in rows[first.phase].entries.items():
@@ -40,7 +37,8 @@ def picture_of(design: Design) -> list[BlockRow]:
             by_group = {group: kind for group, kind in pairs if kind.pays == task}
             if any(kind.trials for kind in by_group.values()):
                 pictures = [stimulus_svg(design, *pair, look) for pair, look in _shown(first)]
-                entries.append(Entry(by_group, pictures, len(first.pairs) * len(first.looks)))
+                shows_all = len(pictures) == len(first.pairs) * len(first.looks)
+                entries.append(Entry(by_group, pictures, shows_all))
     return list(rows.values())
 
 

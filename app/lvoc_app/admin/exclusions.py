@@ -1,7 +1,7 @@
 """Excluding and restoring runs by hand, one at a time or many together."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from flask import flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -38,8 +38,8 @@ def decide_many(study: str, decision: Decision) -> ResponseReturnValue:
             chosen = _chosen(connection, study_named(connection, study, lock=True))
             news = _apply(connection, chosen, decision)
         flash(news)
-    kind = request.args.get("kind")
-    return redirect(url_for("admin.runs", study=study, kind=kind, **search_terms()), 303)
+    search: dict[str, Any] = {"kind": request.args.get("kind"), **search_terms()}
+    return redirect(url_for("admin.runs", study=study, **search), 303)
 
 
 def _chosen(connection: Connection, study: Study) -> Sequence[Run]:

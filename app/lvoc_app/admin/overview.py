@@ -10,9 +10,9 @@ from lvoc_app.admin.progress import STANDINGS, progress_of, typical_seconds
 from lvoc_app.admin.visibility import runs_of, view_of
 from lvoc_app.admin.wording import stages
 from lvoc_app.database.tables import runs
-from lvoc_app.runs.places import IDLE_SECONDS, has_stopped, places_held
+from lvoc_app.runs.places import IDLE_SECONDS, has_room
 from lvoc_app.studies.store import study_named
-from lvoc_app.web import database
+from lvoc_app.web import database, network
 
 LATEST = 6
 
@@ -24,7 +24,7 @@ def overview(study: str) -> ResponseReturnValue:
         view = view_of(connection, found)
         progress = progress_of(connection, found, view["kind"])
         seconds = typical_seconds(connection, found, view["kind"])
-        stopped = has_stopped(found, places_held(connection, found, "live"))
+        stopped = not has_room(connection, found, network())
         latest = run_rows().where(runs_of(found, view["kind"])).order_by(runs.c.seen_at.desc())
         rows = connection.execute(latest.limit(LATEST)).all()
         designs = designs_of(connection, rows)
@@ -41,7 +41,7 @@ def overview(study: str) -> ResponseReturnValue:
         typical_seconds=seconds,
         idle_seconds=IDLE_SECONDS,
         stopped=stopped,
-        advice=advice_on(found.spec),
+        advice=advice_on(found.spec, frozen=bool(found.frozen_at)),
         rows=rows,
         designs=designs,
     )

@@ -13,10 +13,10 @@ from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.sessions import end_session
 from lvoc_app.runs.access import TICKET_DAYS, Ticket, issue_ticket
 from lvoc_app.runs.enrolment import check_label
-from lvoc_app.runs.places import has_stopped, places_held
+from lvoc_app.runs.places import has_room
 from lvoc_app.studies.recruiting import ENDINGS
 from lvoc_app.studies.store import Study, study_named
-from lvoc_app.web import database, public_link
+from lvoc_app.web import database, network, public_link
 
 # At the others, an ID is the recruiter's to give.
 STATION_RECRUITERS = ("station", "link")
@@ -37,7 +37,7 @@ def recruiting(study: str) -> ResponseReturnValue:
         ticket_days=TICKET_DAYS,
         codes={ending: chosen.departure(ending, None, found.secret).code for ending in ENDINGS},
         has_station=chosen.recruiter in STATION_RECRUITERS,
-        advice=advice_on(found.spec),
+        advice=advice_on(found.spec, frozen=bool(found.frozen_at)),
     )
 
 
@@ -83,7 +83,7 @@ def _obstacle(connection: Connection, study: Study) -> str | None:
         return "This study takes people from its recruiter. Set the recruiter to Lab station."
     if study.state != "open":
         return "This study is not open. Open it on the Overview page."
-    if has_stopped(study, places_held(connection, study, "live")):
+    if not has_room(connection, study, network()):
         return "The plan admits nobody now, because the study is full or past its last day."
     return None
 

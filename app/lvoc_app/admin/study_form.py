@@ -141,6 +141,7 @@ def _form(study: Study | None, typed: Typed, error: InputError | None = None) ->
         file_mistakes=refusal if request.files else "",
         mistakes=mistakes,
         unfolded=form.enclosing([*mistakes, *_rows_edited(typed)]),
+        untranslated=study.spec.texts.untranslated() if study else (),
         unsaved=request.method == "POST" and not request.files,
     )
 

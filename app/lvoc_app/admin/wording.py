@@ -1,5 +1,6 @@
 """How the pages word times, money and the codes in the database."""
 
+import re
 import time
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -101,6 +102,12 @@ def money(cents: int, currency: str) -> str:
 @blueprint.app_template_filter()
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+@blueprint.app_template_filter()
+def counted_from_one(box: str) -> str:
+    """A box's name with its rows numbered as the form shows them: blocks 3, stake."""
+    return re.sub(r"\.(\d+)(\.?)", lambda row: f" {int(row[1]) + 1}{row[2] and ', '}", box)
 
 
 @blueprint.app_template_filter()

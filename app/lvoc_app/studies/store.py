@@ -109,8 +109,9 @@ def apply_file(connection: Connection, spec: StudySpec) -> list[str]:
     """Add a file's study, or apply what has changed in the file. Returns what to tell the user."""
     study = next((study for study in all_studies(connection) if study.name == spec.name), None)
     digest = store_document(connection, spec.model_dump_json(exclude_unset=True))
+    news: list[str] = []
     if study is None:
-        study, news, is_new = create_study(connection, spec), [], True
+        study, is_new = create_study(connection, spec), True
     else:
         last = read_document(connection, study.file_digest or "")
         applied = _parsed(last) if last else None
@@ -240,7 +241,8 @@ def _one(connection: Connection, which: ColumnElement[bool], lock: bool) -> Stud
 def _study(row: Any) -> Study:
     stored = {field.name: getattr(row, field.name) for field in fields(Study)}
     terms = tuple(Terms(until, Payment.parse(each)) for until, each in row.earlier_terms or ())
-    return Study(**stored | {"spec": _parsed(row.spec), "earlier_terms": terms})
+    stored.update(spec=_parsed(row.spec), earlier_terms=terms)
+    return Study(**stored)
 
 
 @lru_cache(maxsize=256)
