@@ -20,7 +20,7 @@ TENFOLD = Design(mapping_trials=1600, transfer_trials=2000)
 
 
 def run() -> Iterator[Row]:
-    reference, base = _reference_seconds(), {name: _fits(name)[0] for name in ("lvoc", "wsls")}
+    reference, base = reference_seconds(), {name: _fits(name)[0] for name in ("lvoc", "wsls")}
     ratio = base["lvoc"] / reference
     times = f"{base['lvoc']:.2f} s", f"{reference:.2f} s (one reference likelihood)"
     yield Row("One LVOC fit", *times, f"{ratio:.2f}×", "0.3× at most", ratio <= 0.3)
@@ -47,7 +47,7 @@ def _fits(model: str, agents: int = AGENTS, design: Design = PAPER) -> tuple[flo
     return (time.process_time() - start) / agents, fits
 
 
-def _reference_seconds() -> float:
+def reference_seconds() -> float:
     spec = importlib.util.spec_from_file_location("reference", shared("reference/lvoc_numpy.py"))
     assert spec and spec.loader
     reference, rng = importlib.util.module_from_spec(spec), np.random.default_rng(0)
