@@ -82,12 +82,11 @@ def parameter_options(command: Callable[..., None]) -> Callable[..., None]:
     return fix(free(prior(command)))
 
 
-def read_with_exclusions(trials: Path, study: "StudySpec | None") -> "pd.DataFrame":
+def read_with_exclusions(trials: Path, study: "StudySpec | None", model: Model) -> "pd.DataFrame":
     """The trial table, in which a study's plan has marked whom it excludes."""
     from lvoc.task.quality import plan_exclusions
-    from lvoc.task.reading import read_trials
 
-    table = read_trials(trials, study.design if study else None)
+    table = model.table(trials, study.design if study else None)
     if study and "exclusion" not in table:  # an export's own decisions stand
         excluded = dict.fromkeys(plan_exclusions(table, study.plan), "rule")
         table["exclusion"] = table["participant"].astype("str").map(excluded)
@@ -149,7 +148,7 @@ def command(
 
         scratch.touch()  # a folder that cannot be written should fail now, not after the fits
         fits = fit(
-            read_with_exclusions(trials, study),
+            read_with_exclusions(trials, study, models[0]),
             models,
             seed,
             fixed=fixed,

@@ -63,7 +63,7 @@ def command(
         from lvoc.task.outcomes import is_simulated
 
         output.mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
-        table = read_with_exclusions(trials, study)
+        table = read_with_exclusions(trials, study, model)
         population = fit_population(table, model, progress=progress, **options)
         progress("Writing the report", 0, 1)
         report = write_report(population, output)
