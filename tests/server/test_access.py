@@ -14,10 +14,10 @@ PUBLIC = {
     "static",
     "healthz",
     "api.openapi",
+    "api.arrive",
     "api.leave",
     "admin.sign_in",
     "participant.home",
-    "api.arrive",
     "participant.study_page",
 }
 
@@ -53,8 +53,8 @@ def test_every_admin_change_needs_the_forms_token(app, player, database):
     before = everything(database)
     changes = [
         (method, path)
-        for _, method, path in every_request(app, database)
-        if path.startswith("/admin") and method != "GET"
+        for endpoint, method, path in every_request(app, database)
+        if path.startswith("/admin") and method != "GET" and endpoint != "admin.sign_in"
     ]
     assert {admin.client.open(path, method=method).status_code for method, path in changes} == {400}
     assert everything(database) == before

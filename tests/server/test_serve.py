@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
 import psutil
@@ -14,11 +15,13 @@ from werkzeug.security import check_password_hash
 
 from lvoc_app.cli.main import main
 from lvoc_app.database.credentials import PASSWORD_HASH, read_secret
+from lvoc_app.server import listener
 from lvoc_app.server.factory import create_app
 from lvoc_app.server.listener import chosen_web_server
-from lvoc_app.server.startup import prepare
 from lvoc_app.settings import ServerSettings
+from lvoc_app.studies.file import study_toml
 from lvoc_app.studies.store import change_study
+from tests.admin.browsing import study_in
 from tests.serving import AGENT_KEY, PASSWORD, Player, eventually, everything, study_spec
 
 
@@ -83,12 +86,28 @@ def test_stopping_leaves_no_process(serve, spec, how):
     assert "Traceback" not in server.log.read_text()
 
 
-def test_a_restart_keeps_edits_in_the_form_until_the_file_changes(server_settings, database, spec):
+def test_a_restart_with_a_study_file_never_undoes_edits_in_the_form(
+    server_settings, database, spec, tmp_path, monkeypatch
+):
+    def restart(**changes):
+        (tmp_path / "study.toml").write_text(study_toml(spec.changed(**changes)), "utf-8")
+        arguments = [
+            "--data",
+            server_settings.data,
+            "--port",
+            0,
+            "--study",
+            tmp_path / "study.toml",
+        ]
+        return CliRunner().invoke(main, ["serve", *map(str, arguments)]).output
+
+    monkeypatch.setattr(listener, "serve", lambda *_: None)
     with database.writing() as connection:
         change_study(connection, spec.name, spec.changed(title="From the form"))
-    assert prepare(server_settings, spec).studies[0].spec.title == "From the form"
-    edited = spec.changed(title="From the file")
-    assert prepare(server_settings, edited).studies[0].spec.title == "From the file"
+    assert re.search("Kept in stroop .* title", restart(demographics="optional"))
+    assert "Nothing was changed" in restart(title="From the file")
+    served = study_in(database).spec
+    assert (served.title, served.demographics) == ("From the form", "optional")
 
 
 def test_a_port_in_use_is_explained_before_a_password_is_spent(tmp_path):
@@ -135,3 +154,17 @@ def test_scripts_are_javascript_whatever_the_system_says(server_settings, databa
     client = create_app(server_settings, database).test_client()
     with client.get("/static/task/main.js") as script:
         assert script.mimetype == "text/javascript"
+
+
+def test_a_researcher_s_models_reach_the_server_by_their_whole_paths(tmp_path, monkeypatch):
+    def start(*models):
+        arguments = ["serve", "--data", f"{tmp_path}/data", "--port", "0"]
+        return CliRunner().invoke(main, arguments + [f"--model={each}" for each in models]).output
+
+    served = []
+    monkeypatch.setattr(listener, "serve", lambda settings, *_: served.append(settings.models))
+    monkeypatch.chdir(Path(__file__).parents[2] / "docs" / "examples")
+    assert "has no class Wrong" in start("q_learning.py:Wrong")
+    assert "plan.models" in start("hybrid")
+    start("q_learning.py:QLearner", "./q_learning.py:QLearner")
+    assert served == [(f"{Path.cwd()}/q_learning.py:QLearner",)]

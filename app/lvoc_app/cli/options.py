@@ -53,6 +53,26 @@ def assignments(
     return parameters
 
 
+def _own_models(
+    ctx: click.Context, param: click.Parameter, sources: tuple[str, ...]
+) -> tuple[str, ...]:
+    """Loaded here, so that a mistake stops the start. The worker loads them again by path."""
+    by_name: dict[str, str] = {}
+    for source in sources:
+        from lvoc.models import resolve
+
+        file, _, name = source.rpartition(":")
+        if not file.endswith(".py"):
+            raise click.BadParameter(
+                f"{source!r} is not FILE.py:NAME. To fit a built-in model, name it in the "
+                "study's plan.models."
+            )
+        model, whole = resolve(source), f"{Path(file).expanduser().resolve()}:{name}"
+        if by_name.setdefault(model.name, whole) != whole:
+            raise click.BadParameter(f"two of these models are called {model.name}")
+    return tuple(by_name.values())
+
+
 def _table_file(ctx: click.Context, param: click.Parameter, path: Path) -> Path:
     """Excel and gzip refuse a CSV file that bears their suffix."""
     if path.suffix.lower() not in ("", ".csv", ".txt") and path.suffix != ".parquet":
@@ -70,6 +90,14 @@ data_option = click.option(
     "--data",
     type=click.Path(file_okay=False, path_type=Path),
     help="The server's data folder. The default is a private folder of this user's.",
+)
+models_option = click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="FILE.py:NAME",
+    callback=_own_models,
+    help="A model of your own to fit to finished runs. Repeat it for others.",
 )
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), help="The same seed gives the same result."

@@ -1,9 +1,10 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from lvoc_app.cli.options import data_option, study_option
+from lvoc_app.cli.options import data_option, models_option, study_option
 
 if TYPE_CHECKING:
     from lvoc_app.studies.spec import StudySpec
@@ -15,13 +16,19 @@ if TYPE_CHECKING:
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 @study_option
+@models_option
 @click.option(
     "--web-server",
     type=click.Choice(["gunicorn", "waitress"]),
     help="The default is waitress on Windows and macOS, and gunicorn elsewhere.",
 )
 def command(
-    data: Path | None, host: str, port: int, study: "StudySpec | None", web_server: Any
+    data: Path | None,
+    host: str,
+    port: int,
+    study: "StudySpec | None",
+    models: tuple[str, ...],
+    web_server: Any,
 ) -> None:
     """Serve the experiment and the admin pages, and fit runs as they finish.
 
@@ -33,7 +40,8 @@ def command(
     from lvoc_app.server.startup import prepare
     from lvoc_app.settings import load_settings
 
-    settings, web_server = load_settings(data), chosen_web_server(web_server)
+    settings = replace(load_settings(data), models=models)
+    web_server = chosen_web_server(web_server)
     with listen(host, port) as listener:
         database, studies, new_password, news = prepare(settings, study)
         for sentence in news:
@@ -44,6 +52,7 @@ def command(
             "Data": database.place,
             "Listening": local_address(listener),
             **{f"Study {each.name}": _participant_link(each, address) for each in studies},
+            **({"Your models": ", ".join(models)} if models else {}),
             "Admin": f"{address}/admin",
             "Password": f"{new_password}  (shown only this once)"
             if new_password

@@ -9,7 +9,8 @@ import logging
 import shutil
 import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Connection, Table, bindparam, func, inspect, literal_column, select, text
@@ -45,14 +46,16 @@ def finish_erasures(database: Database, data: Path) -> bool:
                 return True
             if not _may_rewrite(connection):
                 return False
-        if not (_rewrite_sqlite if database.file else _rewrite_postgres)(database, pending):
+        if not (
+            _rewrite_sqlite(database) if database.file else _rewrite_postgres(database, pending)
+        ):
             return False
         _erase_in_folder(database, data)
         with database.writing() as connection:
             done = erasures.update().where(erasures.c.id.in_(pending))
             connection.execute(done.values(finished=True))
     except (*TROUBLE, OSError) as error:
-        logging.getLogger(__name__).info("An erasure must wait. %s", explained(error))
+        _warn_once(explained(error))
         return False
     return True
 
@@ -62,7 +65,7 @@ def keep_erasing(settings: ServerSettings) -> None:
     with closing(Database(database_url(settings))) as database:
         seen = 0
         while True:
-            try:
+            with suppress(*TROUBLE, OSError):  # the worker reports a database that is away
                 if finish_erasures(database, settings.data) and not database.file:
                     # Another server may have finished one, and it cannot reach this folder.
                     with database.reading() as connection:
@@ -70,8 +73,6 @@ def keep_erasing(settings: ServerSettings) -> None:
                     if count != seen:
                         _erase_in_folder(database, settings.data)
                     seen = count
-            except (*TROUBLE, OSError):
-                pass  # the worker reports a database that is away
             time.sleep(RETRY_SECONDS)
 
 
@@ -90,6 +91,11 @@ def erased_tokens(connection: Connection) -> set[str]:
 def runs_opened_by(connection: Connection, digests: set[str]) -> set[int]:
     owners = connection.execute(select(*tokens.c["digest", "run_id"]))
     return {run_id for digest, run_id in owners if run_id and digest in digests}
+
+
+@cache
+def _warn_once(why: str) -> None:
+    logging.getLogger(__name__).warning("An erasure must wait, and will be tried again: %s", why)
 
 
 def _pending(connection: Connection) -> Sequence[int]:
@@ -111,7 +117,7 @@ def _may_rewrite(connection: Connection) -> bool:
     )
 
 
-def _rewrite_sqlite(database: Database, pending: Sequence[int]) -> bool:
+def _rewrite_sqlite(database: Database) -> bool:
     with database.maintaining() as connection:
 
         def emptied_log() -> bool:
