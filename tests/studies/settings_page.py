@@ -31,7 +31,8 @@ A heading in double brackets, such as `[[questionnaires]]`, is a list: repeat it
 each entry. Some settings **freeze** when the first real participant starts, which means that they
 can no longer change: everything under `design` and `plan`, `blind`, and the currency. CN stands
 for colour naming (pressing the ink's key) and WR for word reading (pressing the word's key). To
-see the default texts, run `lvoc study`.
+see the default texts, run `lvoc study`. The paper's phases (mapping and transfer) and trial types
+(such as EITHER) are explained in [experiment.md](experiment.md).
 
 `python -m tests.studies.settings_page` writes this page from the settings' descriptions.
 """

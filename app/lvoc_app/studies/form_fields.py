@@ -62,11 +62,12 @@ class Setting:
         """A number's range in words; empty for other settings."""
         words = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
         found = [
-            f"{word} {bound}"
-            for name, word in (words | {"multiple_of": "a multiple of"}).items()
-            if (bound := self.limit(name)) is not None
+            f"{word} {self.limit(name):,}"
+            for name, word in words.items()
+            if self.limit(name) is not None
         ]
-        return f"{', '.join(found).capitalize()}." if found else ""
+        step = f", in steps of {self.limit('multiple_of')}" if self.limit("multiple_of") else ""
+        return f"It must be {' and '.join(found)}{step}." if found else ""
 
     @property
     def is_fixed_list(self) -> bool:
