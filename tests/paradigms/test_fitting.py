@@ -1,9 +1,15 @@
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from click.testing import CliRunner
+
+import lvoc
 from lvoc import InputError
-from lvoc.paradigms import Lin2016, fit, predict, simulate
+from lvoc.paradigms import Controller, Krebs2010, Lin2016, fit, predict, simulate
+from lvoc_app.cli.main import main
 
 FREE = {"target": (0.3, 4), "threshold": (1, 4), "learning_rate": (0.01, 0.9)}
 
@@ -61,3 +67,33 @@ def test_a_sequence_paradigm_is_fitted_from_its_times():
 def test_mistakes_are_named(flanker, free, fixed, cause):
     with pytest.raises(InputError, match=cause):
         fit(flanker(), simulate(flanker(), n=1, seed=0), free, **fixed)
+
+
+def test_a_controller_in_a_file_goes_through_the_command_line(tmp_path):
+    source = inspect.getsource(inspect.getmodule(Krebs2010))
+    source += "\nfrom lvoc.paradigms import Controller\nown = Controller(Krebs2010(), 'wsls', 'own')\n"
+    (tmp_path / "task.py").write_text(source, "utf-8")
+    model, trials, fits = f"{tmp_path}/task.py:own", tmp_path / "trials.csv", tmp_path / "fits.csv"
+    for command in (
+        ["simulate", "-n", "1", "--set", "noise=3", "-o", trials],
+        ["fit", trials, "--fix", "noise=3", "--prior", "nondecision=0.1,0.4", "-o", fits],
+    ):
+        result = CliRunner().invoke(main, [*map(str, command), "--model", model, "--seed", "0"])
+        assert result.exit_code == 0, result.output
+    assert lvoc.read_fits(fits).loc[0, "nondecision"] == pytest.approx(0.3, abs=0.01)
+
+
+def test_people_who_differ_are_simulated_and_pooled(flanker):
+    model, targets = Controller(flanker(), "wsls"), np.linspace(1, 2.5, 6)
+    trials = lvoc.simulate(model, 6, 0, target=targets)
+    pooled = lvoc.fit_population(trials, model, seed=0, priors={"target": (0.3, 4)})
+    assert pooled.participants["target"].to_numpy() == pytest.approx(targets, abs=0.3)
+    assert pooled.summary.loc["target", "mean"] == pytest.approx(targets.mean(), abs=0.2)
+
+
+def test_a_fit_is_stale_once_its_paradigm_changes(flanker):
+    def digest(**changes):
+        return Controller(flanker(**changes)).digest
+
+    assert digest() == digest()
+    assert digest() != digest(reward=lambda self, trial, correct, p: p.stake * correct)

@@ -103,3 +103,8 @@ def test_the_papers_experiments_use_the_same_interface(paradigm, length):
 def test_mistakes_are_named(flanker, changes, options, cause):
     with pytest.raises(InputError, match=cause):
         simulate(flanker(**changes), **options)
+
+
+def test_an_effort_cost_lowers_control(flanker):
+    dear, cheap = (simulate(flanker(), n=50, seed=1, effort_cost=cost) for cost in (2, -2))
+    assert dear["control"].mean() < cheap["control"].mean() - 0.2

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.linalg import qr
 
 from lvoc.errors import InputError
 from lvoc.models.general import interference, sequence
@@ -43,6 +44,7 @@ class Arrays:
                 raise InputError("signals must be two or more intensities between 0 and 1")
             names, self._features = _matrix([paradigm.features(trial) for trial in trials])
             self.weights = [*names, "control", *(f"control:{name}" for name in names[1:])]
+            self._regressors, self._merging = _independent(self._features)
             self.kernels = interference
             self.recorded = ["rt_ms", "correct", "control", "drift"]
         else:
@@ -67,16 +69,17 @@ class Arrays:
         if s.model == RW and s.learning_rate * (self._features**2).sum(-1).max() > 2:
             highest = 2 / (self._features**2).sum(-1).max()
             raise InputError(f"with these features a learning_rate above {highest:.3g} diverges")
-        return task, prior_state(means, sds) if model == "lvoc" else first_state(associations), s
+        if model != "lvoc":
+            return task, first_state(associations), s
+        merging = self._merging if isinstance(task, Interference) else np.eye(len(means))
+        return task, prior_state(merging @ means, merging * sds**2 @ merging.T), s
 
     def _interference(self, paradigm: Paradigm, model: str, p: Parameters) -> Interference:
         continuous = model == "lvoc" and not len(paradigm.signals)
         curved = continuous and not self._is_linear(paradigm, p)
         levels = [float(c) for c in (GRID if curved else paradigm.signals)] or [0.0, 1.0]
-        trials, plain, scaled = self.stimuli.trials, self._features, self._features
-        if model == "lvoc":
-            nothing = np.zeros_like(plain)
-            plain, scaled = np.hstack([plain, nothing]), np.hstack([nothing, scaled])
+        trials = self.stimuli.trials
+        plain, scaled = self._regressors if model == "lvoc" else (self._features, self._features)
         drifts = [[paradigm.drift(trial, c, p) for c in levels] for trial in trials]
         rewards = [[paradigm.reward(trial, ok, p) for ok in (False, True)] for trial in trials]
         outcomes = _numbers(drifts, "drift"), _numbers(rewards, "reward")
@@ -112,6 +115,19 @@ def _matrix(seen: Sequence[Features]) -> tuple[list[str], Floats]:
         raise InputError(f"{taken[0]!r} names one of the model's own weights; rename that feature")
     values = [[1.0, *(row.get(name, 0.0) for name in names)] for row in rows]
     return ["constant", *map(str, names)], _numbers(values, "features")
+
+
+def _independent(features: Floats) -> tuple[tuple[Floats, Floats], Floats]:
+    """LVOC's plain and scaled regressors, and the matrix that merges its weights into theirs.
+
+    A feature that others determine, as the inks do the constant, needs no weight of its own: the
+    predictions are the same, and the belief is smaller. Rare features are kept first.
+    """
+    rarest_largest = features / np.maximum(np.square(features).sum(0), 1e-12)
+    order = qr(rarest_largest, mode="r", pivoting=True)[1]
+    kept = features[:, order[: np.linalg.matrix_rank(features)]].copy()
+    plain, scaled = np.hstack([kept, 0 * kept]), np.hstack([0 * kept, kept])
+    return (plain, scaled), np.kron(np.eye(2), np.linalg.lstsq(kept, features)[0])
 
 
 def _numbers(values: Sequence[Any], method: str) -> Floats:

@@ -19,13 +19,13 @@ PREVIOUS, SHAPE, RATE = range(3)
 MEANS, COVARIANCE = 1, 2
 
 
-def prior_state(means: Floats, sds: Floats) -> Floats:
-    """κ ~ Gamma(1, 1), each weight ~ N(mean, sd²/κ), and a previous signal of 0."""
+def prior_state(means: Floats, covariance: Floats) -> Floats:
+    """κ ~ Gamma(1, 1), weights ~ N(means, covariance/κ), and a previous signal of 0."""
     count = len(means)
     state = np.zeros((COVARIANCE + count, max(count, RATE + 1)))
     state[0, [SHAPE, RATE]] = 1.0
     state[MEANS, :count] = means
-    state[COVARIANCE:, :count] = np.diag(sds**2)
+    state[COVARIANCE:, :count] = covariance
     return state
 
 

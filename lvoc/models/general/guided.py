@@ -73,7 +73,8 @@ def _filter(
         store(block, WIDTH * RATE, 1.0)
         for i in range(count):
             store(block, WIDTH * (FIRST_MEAN + i), start[MEANS, i])
-            store(block, _place(count, i, i), start[COVARIANCE + i, i])
+            for j in range(i + 1):
+                store(block, _place(count, i, j), start[COVARIANCE + i, j])
     weights, sources = np.full(particles, 1 / particles, np.float32), np.empty(particles, np.int64)
     scratch = np.empty(WIDTH * max(count, 2 * len(CHANCES)), np.float32)
     drifts = (task.drifts / s.noise).astype(np.float32)

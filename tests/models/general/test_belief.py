@@ -35,7 +35,7 @@ def test_learning_trial_by_trial_equals_the_batch_regression(size, seed):
     rng = np.random.default_rng(seed)
     means, sds = rng.normal(size=size), rng.uniform(0.1, 5, size)
     x, y = rng.normal(size=(60, size)) * rng.integers(2, size=(60, size)), rng.normal(size=60)
-    state = prior_state(means, sds)
+    state = prior_state(means, np.diag(sds**2))
     teach(state, x, y)
 
     covariance = np.linalg.inv(np.diag(sds**-2) + x.T @ x)
@@ -56,7 +56,7 @@ def draws(state, samples, rng):
 
 def test_a_draw_is_the_average_of_k_posterior_draws_and_a_fixed_weight_stays_fixed():
     rng = np.random.default_rng(0)
-    state = prior_state(np.array([1.0, 2.0, -1.0]), np.array([2.0, 0.0, 1.0]))
+    state = prior_state(np.array([1.0, 2.0, -1.0]), np.diag([4.0, 0.0, 1.0]))
     teach(state, np.ones((3, 3)), np.array([1.0, 4.0, 0.0]))
     scale = state[COVARIANCE:] * state[0, RATE] / state[0, SHAPE]
     posterior = stats.multivariate_t(state[MEANS], scale, 2 * state[0, SHAPE], allow_singular=True)
