@@ -3,7 +3,6 @@ import inspect
 import numpy as np
 import pandas as pd
 import pytest
-
 from click.testing import CliRunner
 
 import lvoc
@@ -71,7 +70,7 @@ def test_mistakes_are_named(flanker, free, fixed, cause):
 
 def test_a_controller_in_a_file_goes_through_the_command_line(tmp_path):
     source = inspect.getsource(inspect.getmodule(Krebs2010))
-    source += "\nfrom lvoc.paradigms import Controller\nown = Controller(Krebs2010(), 'wsls', 'own')\n"
+    source += "import lvoc\nown = lvoc.paradigms.Controller(Krebs2010(), 'wsls', 'own')\n"
     (tmp_path / "task.py").write_text(source, "utf-8")
     model, trials, fits = f"{tmp_path}/task.py:own", tmp_path / "trials.csv", tmp_path / "fits.csv"
     for command in (

@@ -21,7 +21,8 @@ Floats = NDArray[np.float64]
 TYPES = len(ANALYSED_TYPES)
 # A participant's slots: a drift for each trial type, and then these.
 LOG_THRESHOLD, START, NONDECISION, DRIFT_VARIANCE = range(TYPES, TYPES + 4)
-OUTLIER_ODDS = 0.05 / 0.95  # the default of `lvoc.stats.hierarchical_ddm`
+OUTLIER = 0.05  # the default of `lvoc.stats.hierarchical_ddm`
+OUTLIER_ODDS = OUTLIER / (1 - OUTLIER)
 MOST_ROUNDS, SETTLED = 24, 0.004  # the second is a change in every mean between rounds
 _LARGEST_STEP = np.array([1.0] * TYPES + [0.2, 0.05, 0.04, 0.6])
 _FIRST_SD = np.array([0.4] * TYPES + [0.1, 0.01, 0.05, 0.001])

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lvoc.task.design import Design
-from lvoc.task.outcomes import ANALYSED_TYPES, POOLED
+from lvoc.task.design import TRIAL_TYPES, Design
+from lvoc.task.outcomes import ANALYSED_TYPES, pooled_types
 from lvoc.task.schedule import deal_places
 from lvoc.task.scoring import NONE
 
 TIME_OUT, LEFT_OUT = -1, -1
+_POOLED = np.array([ANALYSED_TYPES.index(*pooled_types([name])) for name in TRIAL_TYPES], np.int8)
 
 
 class Transfer(NamedTuple):
@@ -33,7 +34,7 @@ class Transfer(NamedTuple):
         named, late = response == ink, response == NONE
         return cls(
             np.searchsorted(design.groups, deal_places(design, np.arange(len(records)))[0]),
-            np.where(named | late | (response == word), POOLED[kind], np.int8(LEFT_OUT)),
+            np.where(named | late | (response == word), _POOLED[kind], np.int8(LEFT_OUT)),
             np.where(late, np.int8(TIME_OUT), named != cn_pays),
             rt.astype(np.float64),
         )

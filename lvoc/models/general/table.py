@@ -19,7 +19,10 @@ TRIAL = np.dtype([("stimulus", np.int32), ("response", np.int8), ("rt", np.float
 
 def checked_table(trials: pd.DataFrame | Path | str) -> pd.DataFrame:
     if isinstance(trials, Path | str):
-        trials = pd.read_csv(trials)
+        try:
+            trials = (pd.read_parquet if Path(trials).suffix == ".parquet" else pd.read_csv)(trials)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{trials} cannot be read as a table: {error}") from None
     if not isinstance(trials, pd.DataFrame) or trials.empty:
         raise InputError("the trials must be a pandas table with at least one row")
     if "participant" not in trials or trials["participant"].isna().any():

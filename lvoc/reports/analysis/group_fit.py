@@ -31,7 +31,10 @@ def fit(
     if not diffusion.fit.converged:
         return "It is fitted to the diffusion model's drifts, which did not converge."
     from lvoc.fitting.group import Population, fit_group
+    from lvoc.fitting.group.diffusion import OUTLIER
 
+    if settings.outlier != OUTLIER:
+        return f"It needs the diffusion model's usual share of outliers, which is {OUTLIER}."
     means, groups = diffusion.fit.summary["mean"], diffusion.drifts["group"].unique()
     population = Population(
         threshold=means[[f"a({group})" for group in groups]].mean(),
