@@ -310,20 +310,3 @@ def _limits(design: Design, every: Schedule, places: Places) -> list[Limit]:
         "type": shown.trial_type,
     }
     return [Limit(setting, most, values[setting]) for setting, most in limits.items()]
-
-
-def transfer_counts(design: Design, group: int) -> dict[str, int]:
-    """The trials of each type that a group gets (the paper's Table 3). CN pays on half."""
-    tenth, either = design.transfer_trials // 10, design.transfer_trials * group // 200
-    counts = (2 * tenth, tenth, either, either, 2 * tenth, 5 * tenth - 2 * either)
-    return dict(zip(TRIAL_TYPES, counts, strict=True))
-
-
-def draw_phase(
-    design: Design, phase: str, group: int, count: int, rng: np.random.Generator
-) -> Places:
-    """`count` orders of one phase, a row each, as places in `stimuli(design)`."""
-    if phase == "training":
-        return _shuffled(design.training_trials, (count,), rng) % COLOR_COUNT
-    members, catalog = np.full(count, design.groups.index(group)), _catalog(design)
-    return _draw_block(design, catalog, phase, members, SWAPS_PER_TRIAL, rng) % catalog.size

@@ -12,7 +12,7 @@ from lvoc.errors import InputError
 from lvoc.task.columns import COLUMNS, CORE, EXPORT, KINDS, SIMULATION, TIMING
 from lvoc.task.design import PAPER, Design
 from lvoc.task.guessed_design import ADVICE, guessed_design
-from lvoc.task.outcomes import EXCLUDED
+from lvoc.task.inclusion import EXCLUDED
 from lvoc.task.reading import identities, stimuli
 from lvoc.task.reading.cells import Cells
 from lvoc.task.reading.files import cells_of_file, cells_of_frame
