@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lvoc.errors import InputError
+from lvoc.fitting.draws import draws_of, fixed_values
 from lvoc.models import Model, ModelSource, Run, Values, resolve
 from lvoc.models.seeds import Seed, seed_sequence, stream
 from lvoc.models.simulation import check_size
@@ -101,7 +102,7 @@ def posterior_values(model: Model, fit: Fit, count: int) -> Values:
     stated = {
         each.name: fit[each.name] for each in model.parameters if pd.notna(fit.get(each.name))
     }
-    drawn = stated
+    drawn = draws_of(fit, count) if isinstance(fit.get("draws"), str) else fixed_values(fit) | stated
     if absent := [name for name in model.fitted if name not in drawn]:
         raise InputError(f"the fit has no value for {absent[0]}")
     return model.values(count, drawn)

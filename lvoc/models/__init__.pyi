@@ -4,6 +4,7 @@ from .catalogue import BUILT_IN as BUILT_IN
 from .catalogue import DEFAULT_MODELS as DEFAULT_MODELS
 from .catalogue import ModelSource as ModelSource
 from .catalogue import resolve as resolve
+from .checks import check_model as check_model
 from .control import COSTS as COSTS
 from .control import among as among
 from .control import effort as effort

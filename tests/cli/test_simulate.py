@@ -42,3 +42,16 @@ def test_a_name_that_promises_another_format_is_refused(tmp_path):
     result = simulate("-o", tmp_path / "trials.xlsx")
     assert result.exit_code != 0
     assert "must end in .csv or .parquet" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("spread", "expected"), [("usual", True), ("0.2", 0.2), ("threshold=0.3", {"threshold": 0.3})]
+)
+def test_a_spread_in_a_design_of_ones_own_reads_back(tmp_path, spread, expected):
+    study, output = tmp_path / "study.toml", tmp_path / "trials.csv"
+    CliRunner().invoke(main, ["study", "--example", "cued", "-o", str(study)])
+    options = ["-n", 3, "--seed", 1, "--study", study, "--spread", spread, "-o", output]
+    assert simulate(*options).exit_code == 0
+    trials = lvoc.simulate(n=3, seed=1, design=lvoc.example_design("cued"), spread=expected)
+    assert pd.read_csv(output)["threshold_true"].nunique() == 3
+    assert lvoc.log_likelihood(output, seed=0) == lvoc.log_likelihood(trials, seed=0)

@@ -67,3 +67,16 @@ def test_edited_responses_earn_their_own_points(trials):
     edited = trials.assign(response=trials["ink"], rt_ms=900.0)
     points = runs_of(edited, PAPER)[0].trials["points"]
     np.testing.assert_array_equal(points, trials["stake"] * (trials["rewarded_task"] == "cn"))
+
+
+def test_an_unlucky_right_answer_stays_unpaid():
+    trials = lvoc.simulate(n=1, seed=0, design=lvoc.example_design("probabilistic"))
+    assert len(trials.query("goal_consistent == 1 and points == 0")) > 10
+    np.testing.assert_array_equal(runs_of(trials)[0].trials["points"], trials["points"])
+
+
+def test_a_cue_that_the_design_lacks_is_refused():
+    trials = lvoc.simulate(n=1, seed=0, design=lvoc.example_design("cued")).astype({"font": "str"})
+    trials.loc[4, "font"] = "gothic"
+    with pytest.raises(InputError, match="trial 5: the font is not one of the design's levels"):
+        runs_of(trials)

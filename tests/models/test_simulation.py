@@ -91,3 +91,26 @@ def test_extreme_parameters_stay_finite(prior_mean, prior_sd):
 def test_bad_sizes_and_seeds_are_refused(arguments):
     with pytest.raises(InputError, match="whole number"):
         lvoc.simulate(**arguments)
+
+
+def test_trials_are_numbered_within_blocks_that_come_in_each_participants_own_order():
+    row = {"type": "any", "pays": "cn", "trials": 8}
+    blocks = [
+        {"name": "short", "stimuli": [row]},
+        {"name": "long", "test": True, "stimuli": [row] * 2},
+    ]
+    design = Design(blocks=blocks, groups=(0,), orders=[["short", "long"], ["long", "short"]])
+    trials = lvoc.simulate(n=4, seed=0, design=design)
+    assert trials.query("trial == 1")["phase"].tolist() == ["short", "long"] * 2
+    assert trials["phase_trial"].equals(trials.groupby(["participant", "phase"]).cumcount() + 1)
+
+
+def test_only_a_model_that_sees_cues_learns_a_rule_that_rides_on_them():
+    def share_right(model):
+        trials = lvoc.simulate(model, 60, seed=0, design=lvoc.example_design("cued"))
+        return trials.query("phase == 'mapping_frame' and phase_trial > 80")[
+            "goal_consistent"
+        ].mean()
+
+    assert share_right("lvoc") > 0.75
+    assert share_right("keys") == pytest.approx(0.5, abs=0.04)

@@ -45,7 +45,7 @@ def model_agents(
 
     def make(setup: Setup, seed: int) -> Agent:
         root, colors = seed_sequence(seed), [color.name for color in setup.colors]
-        values, cues = people(own, 1, root, preset, spread, given), dict(getattr(setup, "cues", {}))
+        values, cues = people(own, 1, root, preset, spread, given), setup.cues
         return ModelAgent(own, values, np.random.default_rng(root), colors, cues, setup.deadline_ms)
 
     make.__name__ = own.name

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.errors import NumbaError, NumbaWarning, UnsupportedBytecodeError
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -40,7 +40,6 @@ from lvoc.task.scoring import points_for
 
 Floats = NDArray[np.float64]
 MOST_STATE_BYTES = 2 * 2**30  # over all particles
-_GOLDEN = (5**0.5 - 1) / 2  # steps of this size cover [0, 1) evenly
 
 _wide: Any = np.int64  # so that a step's arithmetic does not overflow a byte
 _points_for = compilable(points_for)
@@ -98,6 +97,7 @@ def score(
     with_choices: bool,
     scores: Floats,
     trace: Floats,
+    interpreted: bool = False,
 ) -> None:
     """Add to `scores[set]` its two log likelihoods, and to `trace` (if not empty) the latents."""
     count = -(-particles // PARTICLE_STEP) * PARTICLE_STEP if has_hidden_state(model) else 1
@@ -106,7 +106,7 @@ def score(
     latents = [(fields[latent.name][1] // 8, latent.after) for latent in model.latents]
     places = np.array(latents[: trace.shape[1]], np.int64).reshape(-1, 2)
     others = run.trials, run.deadline, first, with_choices, scores, trace, places
-    _call(_score, model, states, values, rng, *others)
+    (_interpret if interpreted else _call)(_score, model, states, values, rng, *others)
 
 
 def start(state: Record, p: Record) -> None:
@@ -183,11 +183,12 @@ def _score(
         for t in range(len(trials)):
             trial = trials[t]
             shown, outcome, probed = _stimulus(t, trial), _outcome(t, trial), trial.choice == PROBE
-            proposal, pick = rng.random(), rng.random()
+            proposal, proposal_step = _lattice(count, rng)
+            pick, pick_step = _lattice(count, rng)
             chance = squares = key_chance = 0.0
             for k in range(count):
                 state, weight = records[k], weights[k] / mass
-                proposal, pick = _turned(proposal, _GOLDEN), _turned(pick, 2**0.5 - 1)
+                proposal, pick = _turned(proposal, proposal_step), _turned(pick, pick_step)
                 levels, chances = options_of(choose(state, p, shown, rng), proposal)
                 before = after = expected = inferred = 0.0
                 for i in range(len(levels)):
@@ -248,6 +249,12 @@ def _outcome(done: int, trial: Record) -> Outcome:
 
 
 @inlined
+def _lattice(count: int, rng: Generator) -> tuple[float, float]:
+    """A start and a step that deal `count` evenly spread uniforms, in another order each time."""
+    return rng.random(), (int(count * rng.random()) | 1) / count if count > 1 else 0.0
+
+
+@inlined
 def _turned(uniform: float, step: float) -> float:
     return uniform + step - (uniform + step >= 1)
 
@@ -290,7 +297,7 @@ def _call(
 
 
 def _is_compilers(error: Exception) -> bool:
-    return isinstance(error, NumbaError | UnsupportedBytecodeError)
+    return isinstance(error, NumbaError | NumbaWarning | UnsupportedBytecodeError | NotImplementedError)
 
 
 def _interpret(
@@ -301,7 +308,7 @@ def _interpret(
     rng: Generator,
     trials: Trials,
     *others: Any,
-    briefly: bool,
+    briefly: bool = False,
 ) -> None:
     """Run a kernel as Python, where a mistake has a traceback, and raise what goes wrong."""
     if briefly:
