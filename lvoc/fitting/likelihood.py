@@ -62,12 +62,3 @@ def _in_order(name: str, value: Any, runs: list[Run]) -> Any:
     if absent := [run.participant for run in runs if run.participant not in by_id]:
         raise InputError(f"{name} has no value for participant {absent[0]}")
     return [by_id[run.participant] for run in runs]
-
-
-FILTERED = ("lvoc", "lvoc-global")
-
-
-def scores(model: str, values: Any, run: Run, rng: Any, particles: int, **options: Any) -> Any:
-    own = resolve(model)
-    given = {name: values[name] for name in own.fitted}
-    return own.scores(own.values(len(values), given), run, rng, particles, **options)

@@ -102,7 +102,9 @@ def posterior_values(model: Model, fit: Fit, count: int) -> Values:
     stated = {
         each.name: fit[each.name] for each in model.parameters if pd.notna(fit.get(each.name))
     }
-    drawn = draws_of(fit, count) if isinstance(fit.get("draws"), str) else fixed_values(fit) | stated
+    drawn = (
+        draws_of(fit, count) if isinstance(fit.get("draws"), str) else fixed_values(fit) | stated
+    )
     if absent := [name for name in model.fitted if name not in drawn]:
         raise InputError(f"the fit has no value for {absent[0]}")
     return model.values(count, drawn)

@@ -87,7 +87,7 @@ def _travels(subject: _Subject) -> None:
         arrived = pickle.loads(pickle.dumps(wrap_non_picklable_objects(subject.model, False)))
     except Exception as error:
         raise InputError(f"{subject.model.name} cannot be pickled: {error}") from error
-    subject.require(arrived.digest == subject.model.digest, "it changes when it is pickled")
+    subject.require(np.array_equal(arrived.values(), subject.model.values()), "pickling changes it")
 
 
 def _is_its_python(subject: _Subject) -> None:
@@ -135,7 +135,7 @@ def _traces(subject: _Subject) -> None:
 
 
 def _matches_simulator(subject: _Subject) -> None:
-    """Each fitted parameter changes its likelihood, and in the way that it changes its simulator."""
+    """Each fitted parameter has an effect, and the same in its likelihood as in its simulator."""
     # With two equally likely values, each has the same mean posterior under the other's data.
     for name in subject.model.fitted:
         values = subject.values(2, **{name: _two_values(subject, name)})

@@ -15,6 +15,7 @@ from lvoc.errors import InputError
 from lvoc.models.parameter import DEFAULT_PRESET, USUAL_SPREAD, Parameter, Values
 from lvoc.models.source import as_written, fingerprint
 from lvoc.progress import Progress
+from lvoc.task.columns import COLUMNS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,6 +125,9 @@ class Model:
             raise InputError(f"{self.name} has the parameter {min(twice)} twice")
         if taken := _RESERVED.intersection(names):
             raise InputError(f"lvoc itself uses the name {min(taken)}, so a parameter cannot")
+        for latent in self.latents:
+            if not isinstance(latent, Latent) or latent.name in {*COLUMNS, "model"}:
+                raise InputError(f"{latent!r} must be a Latent whose name no trial column has")
         steps = {name: getattr(type(self), name) for name in STEPS if hasattr(self, name)}
         if "respond" not in steps:
             raise InputError(f"{self.name} needs a step called respond, which gives its response")
@@ -148,7 +152,7 @@ class Model:
         """Whether the likelihood is computed exactly, not estimated with particles."""
         return not has_hidden_state(self)
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """Sixteen hexadecimal digits that change when a researcher changes the model's code."""
         return fingerprint([self.name, *self.steps.values(), *self.state.values()], as_written)
@@ -170,7 +174,7 @@ class Model:
     ) -> Values:
         """`count` records: the preset, changed by the given numbers or arrays of `count`."""
         wanted: dict[str, Any] = {each.name: each.value_in(preset) for each in self.parameters}
-        values = np.empty(count, [(name, np.float64) for name in wanted] or [("none", np.float64)])
+        values = np.zeros(count, [(name, np.float64) for name in wanted] or [("none", np.float64)])
         for name, value in (given or {}).items():
             own = self.parameter(name)
             follows = isinstance(value, str) and value == own.default

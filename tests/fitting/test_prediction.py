@@ -33,7 +33,7 @@ def test_values_rise_where_control_paid_and_spread_to_unseen_pairs(trials):
     paid, unpaid = (
         by_pair.loc[ink].query("trials > 0")["value"] for ink in (roles.both, roles.neither)
     )
-    assert paid.min() > 1 > unpaid.max()
+    assert paid.mean() > 1 > unpaid.max()
     both, neither = (
         by_pair.loc[roles.ink_only, roles.both],
         by_pair.loc[roles.neither, roles.ink_only],

@@ -9,7 +9,7 @@ from lvoc.models.fast.lanes import WIDTH, aligned, gather, if_less, lane, load, 
 from lvoc.models.fast.student import (
     student_cdf,
     student_falloff,
-    student_from_normals,
+    student_from_uniforms,
     student_peak,
 )
 
@@ -53,17 +53,17 @@ def test_student_t_keeps_its_relative_precision_in_the_tail(freedom, tolerance):
 
 
 @njit
-def draw(normals, freedom):
-    for at in range(0, normals.shape[1], WIDTH):
-        first, second = load(normals[0], at), load(normals[1], at)
-        store(normals, at, student_from_normals(first, second, freedom))
+def draw(uniforms, freedom):
+    for at in range(0, uniforms.shape[1], WIDTH):
+        first, second = load(uniforms[0], at), load(uniforms[1], at)
+        store(uniforms, at, student_from_uniforms(first, second, freedom))
 
 
 @pytest.mark.parametrize("freedom", [2.0, 20.0, 5000.0])
 def test_student_draws_follow_the_distribution(freedom):
-    normals = np.random.default_rng(0).standard_normal((2, 160_000), np.float32)
-    draw(normals, freedom)
-    assert stats.kstest(normals[0], stats.t(freedom).cdf).pvalue > 0.001
+    uniforms = np.random.default_rng(0).random((2, 160_000), np.float32)
+    draw(uniforms, freedom)
+    assert stats.kstest(uniforms[0], stats.t(freedom).cdf).pvalue > 0.001
 
 
 def test_arrays_start_on_a_cache_line():

@@ -11,7 +11,7 @@ from lvoc.models import control, pulls, responses
 from lvoc.models.fast import belief
 from lvoc.models.fast.belief import Beliefs
 from lvoc.models.fast.lanes import WIDTH, Floats, Lanes, load
-from lvoc.models.fast.student import student_from_normals
+from lvoc.models.fast.student import student_from_uniforms
 from lvoc.models.parameter import Values
 from lvoc.models.plain.compiler import compilable
 from lvoc.models.plain.keypresses import diffuse
@@ -48,10 +48,11 @@ def play(
         shape = belief.shape_after(t)
         for k in range(count):
             belief.predict(beliefs, k, belief.places_of(beliefs, trials[k, t]))
-            scratch[0, k], scratch[1, k] = rng.standard_normal(), rng.standard_normal()
+            uniform = rng.random()  # which has digits enough for two
+            scratch[0, k], scratch[1, k] = uniform, uniform * 2**28 - math.floor(uniform * 2**28)
         for first in range(0, count, WIDTH):
             x, y = load(scratch, first), load(scratch, padded + first)
-            noise = value_scale(beliefs, first, shape) * student_from_normals(x, y, 2 * shape)
+            noise = value_scale(beliefs, first, shape) * student_from_uniforms(x, y, 2 * shape)
             value = load(beliefs.mean, first) + noise - load(scratch, 2 * padded + first)
             belief.exert(beliefs, first, best_control(value, load(beliefs.control, first)))
         for k in range(count):

@@ -25,11 +25,14 @@ def student_cdf(t: Lanes, freedom: float) -> Lanes:
 
 
 @inlined
-def student_from_normals(first: Lanes, second: Lanes, freedom: float) -> Lanes:
-    """An exact draw from two standard normal draws, by Bailey's (1994) polar method."""
-    x = (first * first + second * second) * (1 / freedom)
-    near_0 = 1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24)))  # where exp(x) − 1 loses its digits
-    return first * math.sqrt(if_less(x, 0.1, near_0, (math.exp(x) - 1) / x))
+def student_from_uniforms(first: Lanes, second: Lanes, freedom: float) -> Lanes:
+    """A draw from two uniform draws, by Bailey's (1994) polar method."""
+    x = math.log(max(first, 1e-20)) * (-2 / freedom)
+    near_0 = x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))  # where exp(x) − 1 loses its digits
+    angle = (second - 0.5) * math.pi
+    q = angle * angle
+    sine = 1 + q * (-1 / 6 + q * (1 / 120 + q * (-1 / 5040 + q * (1 / 362880 - q / 39916800))))
+    return angle * sine * math.sqrt(freedom * abs(if_less(x, 0.1, near_0, math.exp(x) - 1)))
 
 
 @inlined

@@ -15,7 +15,7 @@ from lvoc.models.fast.agents import diffusion
 from lvoc.models.model import Model, Run
 from lvoc.models.parameter import Values
 from lvoc.models.plain.kernels import play as play
-from lvoc.models.plain.keypresses import response_chance
+from lvoc.models.plain.keypresses import MEMO_SIZE, response_chance
 from lvoc.models.trial import Trials
 
 Doubles = NDArray[np.float64]
@@ -33,7 +33,9 @@ def score(
     trace: Doubles,
 ) -> None:
     """As `lvoc.models.plain.kernels.score`."""
-    _score(values, run.trials, run.deadline, first, with_choices, np.zeros(3), scores, trace)
+    _score(
+        values, run.trials, run.deadline, first, with_choices, np.zeros(MEMO_SIZE), scores, trace
+    )
 
 
 @kernel

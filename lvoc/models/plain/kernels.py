@@ -31,7 +31,7 @@ from lvoc.models.model import (
 )
 from lvoc.models.parameter import Values
 from lvoc.models.plain.compiler import compilable, explained, not_compiled, rebound
-from lvoc.models.plain.keypresses import draw_response, response_chance
+from lvoc.models.plain.keypresses import MEMO_SIZE, draw_response, response_chance
 from lvoc.models.plain.signals import MOST_SIGNALS, draw_signal, options_of
 from lvoc.models.resampling import RESAMPLE_BELOW, systematic_sources
 from lvoc.models.source import as_run, fingerprint, home_of
@@ -135,7 +135,7 @@ def _play(
     responds: bool,
     learns: bool,
 ) -> None:
-    state = states.records[0]
+    state, memo = states.records[0], np.zeros(MEMO_SIZE)
     for k in range(len(trials)):
         p = values[k]
         if responds and done == 0:
@@ -146,7 +146,7 @@ def _play(
             if responds:
                 shown = _stimulus(done + t, trial)
                 control = draw_signal(choose(state, p, shown, rng), rng)
-                draw_response(respond(state, p, shown, control), trial, deadline, rng)
+                draw_response(respond(state, p, shown, control), trial, deadline, memo, rng)
                 trial.control = state.inferred_control = control
             if responds and learns:
                 trial.points = _points_for(
@@ -170,7 +170,7 @@ def _score(
 ) -> None:
     """Each particle proposes its signal given the response, so the estimate is unbiased."""
     records, words, count = states.records, states.words, len(states.words)
-    weights, sources, memo = np.empty(count), np.empty(count, np.int64), np.zeros(3)
+    weights, sources, memo = np.empty(count), np.empty(count, np.int64), np.zeros(MEMO_SIZE)
     reached, latents = np.empty(MOST_SIGNALS), np.zeros(len(places))
     for at in range(len(values)):
         p = values[at]
@@ -179,7 +179,7 @@ def _score(
         for k in range(count):
             _copy(words[0], words[k])
             weights[k] = 1
-        mass = float(count)
+        mass, product = float(count), 1.0
         for t in range(len(trials)):
             trial = trials[t]
             shown, outcome, probed = _stimulus(t, trial), _outcome(t, trial), trial.choice == PROBE
@@ -214,13 +214,16 @@ def _score(
                 if not probed:
                     learn(state, p, outcome, levels[taken] * 1.0)
                     weight *= after
-                _tally(words[k], places, 1, weight, latents)
+                if len(places):
+                    _tally(words[k], places, 1, weight, latents)
                 weights[k], chance, squares = weight, chance + weight, squares + weight * weight
             if not chance > 0:
                 scores[at, 0] = scores[at, 1] = -math.inf
                 break
             if t >= first:
-                scores[at, 0] += math.log(chance)
+                product *= chance
+                if not 1e-30 < product < 1e30:  # a logarithm costs as much as the rest
+                    scores[at, 0], product = scores[at, 0] + math.log(product), 1.0
                 scores[at, 1] += math.log(key_chance) if with_choices else 0.0
             for i in range(len(places)):
                 trace[t, i] += latents[i] / (chance if places[i, 1] else 1.0)
@@ -233,6 +236,7 @@ def _score(
                         _copy(words[sources[k]], words[k])
                     weights[k] = 1
                 mass = float(count)
+        scores[at, 0] += math.log(product)
 
 
 @inlined
@@ -297,7 +301,9 @@ def _call(
 
 
 def _is_compilers(error: Exception) -> bool:
-    return isinstance(error, NumbaError | NumbaWarning | UnsupportedBytecodeError | NotImplementedError)
+    return isinstance(
+        error, NumbaError | NumbaWarning | UnsupportedBytecodeError | NotImplementedError
+    )
 
 
 def _interpret(

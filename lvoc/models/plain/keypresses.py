@@ -11,7 +11,6 @@ from lvoc.ddm.density import (
     distribution,
     log_driftless,
     log_tilt,
-    log_wald_density,
     survival,
     wald_survival,
 )
@@ -22,7 +21,10 @@ from lvoc.models.trial import Record
 from lvoc.task.design import COLOR_COUNT
 from lvoc.task.scoring import CN, NONE, OTHER, WR
 
-Memo = NDArray[np.float64]  # a decision time, a threshold, and their driftless log density
+# The latest costly density, three numbers that it was computed from, and the keys' odds.
+Memo = NDArray[np.float64]
+_ODDS = 4
+MEMO_SIZE = _ODDS + COLOR_COUNT
 _EXPECTED = "diffusion(...), obey(...) or softmax(...)"
 
 
@@ -75,7 +77,9 @@ def _check_diffusion(process: Diffusion) -> None:
         raise ValueError("respond must give a finite drift, and a threshold above 0")
 
 
-def _draw_diffusion(process: Diffusion, trial: Record, deadline: float, rng: Generator) -> None:
+def _draw_diffusion(
+    process: Diffusion, trial: Record, deadline: float, memo: Memo, rng: Generator
+) -> None:
     _check_diffusion(process)
     diffuse(process, trial, deadline, rng)
 
@@ -89,12 +93,21 @@ def _diffusion_chance(
     time, stray = trial.rt - process.nondecision, stray_density(process.lapse, deadline)
     if trial.choice >= OTHER or time <= 0:
         return stray
-    if time != memo[0] or process.threshold != memo[1]:
-        memo[0], memo[1] = time, process.threshold
-        memo[2] = log_driftless(time, process.threshold, 0.5)
+    if time != memo[1] or process.threshold != memo[2]:
+        memo[0] = log_driftless(time, process.threshold, 0.5)
+        memo[1], memo[2] = time, process.threshold
     toward = process.drift if trial.choice == CN else -process.drift
     tilt = log_tilt(time, toward, process.threshold / 2, process.drift_noise)
-    return (1 - process.lapse) * math.exp(memo[2] + tilt) + stray
+    return (1 - process.lapse) * math.exp(memo[0] + tilt) + stray
+
+
+@inlined
+def _wald_density(time: float, drift: float, distance: float) -> float:
+    """The density of the time to reach a single bound."""
+    if time <= 0:
+        return 0.0
+    height = distance / (time * math.sqrt(2 * math.pi * time))
+    return height * math.exp(-((distance - drift * time) ** 2) / (2 * time))
 
 
 @inlined
@@ -105,12 +118,17 @@ def _draw_time(timing: Timing, trial: Record, deadline: float, rng: Generator) -
 
 
 @inlined
-def _timed_chance(key: float, timing: Timing, trial: Record, timed: bool, deadline: float) -> float:
+def _timed_chance(
+    key: float, timing: Timing, trial: Record, timed: bool, deadline: float, memo: Memo
+) -> float:
     """The chance of a response, given the chance that its key was the one meant."""
     drift, threshold, nondecision, lapse = timing
     if timed:
-        density = math.exp(log_wald_density(trial.rt - nondecision, drift, threshold))
-        return (1 - lapse) * key * density + stray_density(lapse, deadline)
+        time = trial.rt - nondecision
+        if time != memo[1] or threshold != memo[2] or drift != memo[3]:
+            memo[0] = _wald_density(time, drift, threshold)
+            memo[1], memo[2], memo[3] = time, threshold, drift
+        return (1 - lapse) * key * float(memo[0]) + stray_density(lapse, deadline)
     late = wald_survival(deadline - nondecision, drift, threshold)
     if trial.response == NONE:
         return (1 - lapse) * late
@@ -123,7 +141,9 @@ def _check_obeyed(obeyed: Obeyed) -> None:
         raise ValueError("respond must give obey a chance from 0 to 1")
 
 
-def _draw_obeyed(obeyed: Obeyed, trial: Record, deadline: float, rng: Generator) -> None:
+def _draw_obeyed(
+    obeyed: Obeyed, trial: Record, deadline: float, memo: Memo, rng: Generator
+) -> None:
     _check_obeyed(obeyed)
     trial.response = trial.ink if rng.random() < obeyed.control else trial.word
     _draw_time(obeyed.timing, trial, deadline, rng)
@@ -134,38 +154,41 @@ def _obeyed_chance(
 ) -> float:
     _check_obeyed(obeyed)
     key = obeyed.control * (trial.choice == CN) + (1 - obeyed.control) * (trial.choice == WR)
-    return _timed_chance(key, obeyed.timing, trial, timed, deadline)
+    return _timed_chance(key, obeyed.timing, trial, timed, deadline, memo)
 
 
 @inlined
-def _log_normaliser(strengths: NDArray[np.float64]) -> tuple[float, float]:
-    """The greatest strength, and the sum of exp(strength − greatest)."""
+def _odds(strengths: NDArray[np.float64], memo: Memo) -> float:
+    """Put each key's odds against the strongest at the end of the memo, and return their sum."""
+    if len(strengths) != COLOR_COUNT:
+        raise ValueError("respond must give softmax eight strengths, one for each key")
     most, summed = -math.inf, 0.0
-    for strength in strengths:
-        most = max(most, strength)
-    for strength in strengths:
-        summed += math.exp(strength - most)
-    if len(strengths) != COLOR_COUNT or not summed >= 1:
-        raise ValueError("respond must give softmax eight finite strengths, one for each key")
-    return most, summed
+    for key in range(COLOR_COUNT):
+        most = strengths[key] if strengths[key] > most else most
+    for key in range(COLOR_COUNT):
+        memo[_ODDS + key] = math.exp(strengths[key] - most)
+        summed += memo[_ODDS + key]
+    if not summed >= 1:
+        raise ValueError("respond must give softmax finite strengths")
+    return summed
 
 
-def _draw_softmax(keys: Softmax, trial: Record, deadline: float, rng: Generator) -> None:
-    most, summed = _log_normaliser(keys.strengths)
-    key, left = -1, rng.random() * summed
-    while left >= 0 and key < COLOR_COUNT - 1:
-        key += 1
-        left -= math.exp(keys.strengths[key] - most)
-    trial.response = key
+def _draw_softmax(
+    keys: Softmax, trial: Record, deadline: float, memo: Memo, rng: Generator
+) -> None:
+    left, trial.response = rng.random() * _odds(keys.strengths, memo), 0
+    for key in range(COLOR_COUNT - 1):
+        left -= memo[_ODDS + key]
+        trial.response += left >= 0
     _draw_time(keys.timing, trial, deadline, rng)
 
 
 def _softmax_chance(
     keys: Softmax, trial: Record, timed: bool, deadline: float, memo: Memo
 ) -> float:
-    most, summed = _log_normaliser(keys.strengths)
-    key = math.exp(keys.strengths[trial.response] - most) / summed
-    return _timed_chance(key, keys.timing, trial, timed, deadline)
+    summed = _odds(keys.strengths, memo)
+    key = memo[_ODDS + trial.response] / summed
+    return _timed_chance(key, keys.timing, trial, timed, deadline, memo)
 
 
 draw_response = by_kind(
