@@ -4,6 +4,7 @@ Columns are only added, so SQLite rebuilds no table.
 """
 
 import time
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,7 +13,7 @@ revision = "0003"
 down_revision = "0002"
 
 _JSON = sa.JSON(none_as_null=True)
-_NEW_COLUMNS: dict[str, dict[str, sa.types.TypeEngine]] = {  # type: ignore[type-arg]
+_NEW_COLUMNS: dict[str, dict[str, sa.types.TypeEngine[Any]]] = {
     "studies": {"purged_at": sa.Double(), "earlier_terms": _JSON},
     "runs": {
         "agent_parameters": _JSON,
@@ -56,8 +57,9 @@ def _add_columns() -> None:
     for table, columns in _NEW_COLUMNS.items():
         for name, kind in columns.items():
             op.add_column(table, sa.Column(name, kind))
-    invited = sa.Column("invited", sa.Boolean(), nullable=False, server_default=sa.false())
-    op.add_column("tokens", invited)
+    op.add_column(
+        "tokens", sa.Column("invited", sa.Boolean(), nullable=False, server_default=sa.false())
+    )
     op.execute(
         "ALTER TABLE runs ADD COLUMN questionnaires_digest TEXT "
         "CONSTRAINT fk_runs_questionnaires_digest REFERENCES documents (digest)"

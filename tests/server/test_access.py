@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from lvoc.task.schedule import TRIAL_TYPES
+from lvoc.task.design import TRIAL_TYPES
 from lvoc_app.database.tables import runs
 from lvoc_app.runs.access import Ticket, issue_ticket
 from lvoc_app.studies.store import create_study

@@ -21,7 +21,7 @@ class PreparedQuery:
     def __init__(self, query: Select[*tuple[Any, ...]]) -> None:
         self._query, self._sql = query, str(query.compile(dialect=_DIALECT))
         columns = query.selected_columns
-        self._row = namedtuple("Row", columns.keys())  # type: ignore[misc]
+        self._row: Any = namedtuple("Row", columns.keys())  # type: ignore[misc]
         kinds = (column.type.dialect_impl(_DIALECT) for column in columns)
         readers = enumerate(kind.result_processor(_DIALECT, None) for kind in kinds)
         self._readers = [(place, read) for place, read in readers if read]

@@ -1,6 +1,7 @@
 """What is done to a run by hand: excluding, restoring, erasing, and purging recruiter IDs."""
 
 import time
+from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
@@ -21,11 +22,24 @@ PURGED = "purged recruiter IDs"
 
 
 def exclude(connection: Connection, run: Run, reason: str) -> None:
-    _decide(connection, run, "manual", "excluded", reason)
+    decide(connection, [run], reason, excluding=True)
 
 
 def restore(connection: Connection, run: Run, reason: str) -> None:
-    _decide(connection, run, "restored", "restored", reason)
+    decide(connection, [run], reason, excluding=False)
+
+
+def decide(connection: Connection, chosen: Sequence[Run], reason: str, *, excluding: bool) -> None:
+    """Exclude or restore runs of one study, for one reason."""
+    reason = " ".join(reason.split())
+    if not 0 < len(reason) <= LONGEST_REASON:
+        raise InputError(f"Give a reason, of at most {LONGEST_REASON} characters.")
+    reason = redacted_reason(connection, chosen, reason)
+    exclusion, action = ("manual", "excluded") if excluding else ("restored", "restored")
+    for run in chosen:
+        update = runs.update().where(runs.c.id == run.id)
+        connection.execute(update.values(exclusion=exclusion, exclusion_reason=reason))
+        write_log(connection, run.study_id, action, reason, run.id)
 
 
 def withdraw(connection: Connection, run: Run) -> Farewell:
@@ -65,13 +79,3 @@ def purge_recruiter_ids(connection: Connection, study: Study) -> None:
     )
     write_log(connection, study.id, PURGED)
     note_erasure(connection)
-
-
-def _decide(connection: Connection, run: Run, exclusion: str, action: str, reason: str) -> None:
-    reason = " ".join(reason.split())
-    if not 0 < len(reason) <= LONGEST_REASON:
-        raise InputError(f"Give a reason, of at most {LONGEST_REASON} characters.")
-    reason = redacted_reason(connection, run, reason)
-    update = runs.update().where(runs.c.id == run.id)
-    connection.execute(update.values(exclusion=exclusion, exclusion_reason=reason))
-    write_log(connection, run.study_id, action, reason, run.id)

@@ -1,7 +1,7 @@
 """Take recruiters' IDs out of free text, which is exported and outlives a purge."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, select
@@ -39,13 +39,14 @@ def redacted_answers(given: dict[str, Any], run: Run, free_text: Iterable[str]) 
     return given | {name: redacted(text, ids_of(run)) for name, text in typed.items()}
 
 
-def redacted_reason(connection: Connection, run: Run, reason: str) -> str:
-    study = study_numbered(connection, run.study_id)
+def redacted_reason(connection: Connection, about: Sequence[Run], reason: str) -> str:
+    study = study_numbered(connection, about[0].study_id)
     words = {*re.findall(r"[^\W_]+", reason), *re.findall(r"\w[\w.@-]*\w", reason)}
     by_digest = {id_digest(study, word): word for word in words}
     barred = select(withdrawn_ids.c.digest).where(withdrawn_ids.c.digest.in_(by_digest))
     withdrawn = {by_digest[digest] for digest in connection.scalars(barred)}
-    return redacted(reason, known_ids(connection) | ids_of(run) | withdrawn, _own(run))
+    own = [each for run in about for each in _own(run) if each.lower() in reason.lower()]
+    return redacted(reason, known_ids(connection).union(withdrawn, *map(ids_of, about)), own)
 
 
 def ids_of(run: Run) -> set[str]:
