@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import isinf
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -46,10 +46,14 @@ class Spec(NamedTuple):
     def adjusts_for_keys(self) -> bool:
         return VALUES[0] in self.covariates
 
+    @property
+    def names_a_block(self) -> bool:
+        return "phase" in self.trials or "phase" in (self.against or {})
+
     def suits(self, design: Design) -> bool:
         """Whether the design has the trial types."""
         tested = {*design.tested_types, *pooled_types(design.tested_types)}
-        return "phase" in self.trials or set(self.types) <= tested
+        return self.names_a_block or set(self.types) <= tested
 
     def on_means(self) -> "Spec":
         label = f"{self.label}, participants' means"
@@ -175,25 +179,41 @@ def regressions(
     )
 
 
+class _Table:
+    """Outcomes as arrays. Many tests ask for the same trials, and pandas is slow to find them."""
+
+    def __init__(self, outcomes: pd.DataFrame, design: Design) -> None:
+        self._outcomes, self._design = outcomes, design
+        self._chosen: dict[str, NDArray[np.bool_]] = {}
+        self.who = pd.factorize(outcomes["participant"])[0]
+        self.column = cache(lambda name: outcomes[name].to_numpy())
+
+    def chosen(self, selection: Selection) -> NDArray[np.bool_]:
+        if (key := repr(selection)) not in self._chosen:
+            self._chosen[key] = among(self._outcomes, selection, self._design)
+        return self._chosen[key]
+
+
 class Responses:
     """The scored trials of those who are in the tests, prepared once for any number of tests."""
 
     def __init__(self, trials: pd.DataFrame, design: Design) -> None:
         self.trials, self.design = with_design(trials, design), design
         self.outcomes = transfer_outcomes(self.trials, everybody=True)
+        self._in_test_blocks = _Table(self.outcomes, design)
 
     @cached_property
-    def _in_every_block(self) -> pd.DataFrame:
-        return transfer_outcomes(self.trials, everybody=True, phases=self.design.rewarded_phases)
+    def _in_every_block(self) -> _Table:
+        phases = self.design.rewarded_phases
+        return _Table(transfer_outcomes(self.trials, everybody=True, phases=phases), self.design)
 
     @cached_property
-    def _with_key_history(self) -> pd.DataFrame:
+    def _with_key_history(self) -> _Table:
         columns = ["participant", "phase", "trial", "word", "ink", "response", "points"]
-        played = self.trials.loc[self.trials["phase"] != "training", columns]
-        history = played[["participant", "trial"]].reset_index(drop=True)
-        history = history.join(key_history(played, self.design).reset_index(drop=True))
-        tested = played["phase"].isin(self.design.test_phases).to_numpy()
-        return self.outcomes.merge(history[tested], on=["participant", "trial"])
+        played = self.trials.loc[self.trials["phase"] != "training", columns].reset_index(drop=True)
+        history = played[["participant", "trial"]].join(key_history(played, self.design))
+        tested = history[played["phase"].isin(self.design.test_phases)]
+        return _Table(self.outcomes.merge(tested, on=["participant", "trial"]), self.design)
 
     def test(
         self,
@@ -219,24 +239,21 @@ class Responses:
         """What a test sees: `participant`, the outcome, its terms, and `contrast` (1 or 0)."""
         measure = spec.outcome or outcome
         if measure == "reward_rate":
-            table = reward_rates(self.outcomes)
-        elif "phase" in spec.trials or "phase" in (spec.against or {}):
+            table = _Table(reward_rates(self.outcomes), self.design)
+        elif spec.names_a_block:
             table = self._in_every_block
         else:
-            table = self._with_key_history if spec.adjusts_for_keys else self.outcomes
-        usable, sides = table[measure].notna().to_numpy(), []
+            table = self._with_key_history if spec.adjusts_for_keys else self._in_test_blocks
+        usable, sides = ~np.isnan(table.column(measure)), []
         for selection in (spec.trials, spec.against) if spec.against else (spec.trials,):
-            sides.append(usable & among(table, selection, self.design))
+            sides.append(usable & table.chosen(selection))
             if not sides[-1].any():
                 raise NotEstimable(f"There are no {described(selection)} to analyse.")
         kept = np.logical_or.reduce(sides)
-        columns = {measure, "level", *spec.covariates, spec.slope or "level"}
+        names = (measure, "level", *spec.covariates, spec.slope or "level")
+        columns = {"participant": table.who[kept], "contrast": 1.0 * sides[0][kept]}
         return pd.DataFrame(
-            {
-                "participant": table["participant"].array[kept],
-                "contrast": 1.0 * sides[0][kept],
-                **{name: table[name].to_numpy()[kept] for name in columns},
-            }
+            columns | {name: table.column(name)[kept] for name in names}, copy=False
         )
 
 
@@ -312,20 +329,20 @@ def _for_few_participants(fit: Regression, between: int) -> Regression:
 
 def _result(spec: Spec, rows: pd.DataFrame, outcome: str, design: Design) -> _Result:
     factors = ["contrast"] * bool(spec.against) + [spec.slope] * bool(spec.slope)
-    if spec.slope and (only := rows[spec.slope].min()) == rows[spec.slope].max():
+    values = {name: rows[name].to_numpy() for name in (*factors, *spec.covariates)}
+    if spec.slope and (only := values[spec.slope].min()) == values[spec.slope].max():
         if spec.slope == "level" and not design.varies_within:
             group = design.level_label(only)
             raise NotEstimable(f"Only the {group} group has these trials; a slope needs two.")
         raise NotEstimable(f"These trials all have one {spec.slope}; a slope needs two.")
-    who = pd.factorize(rows["participant"])[0]
-    rows, firsts = rows.assign(participant=who), np.unique(who, return_index=True)[1]
-    within = [f for f in factors if (rows[f].to_numpy() != rows[f].to_numpy()[firsts[who]]).any()]
+    same = np.diff(rows["participant"].to_numpy()) == 0  # a participant's rows are together
+    within = [name for name in factors if np.diff(values[name])[same].any()]
     across = [name for name in factors if name not in within]
     if spec.by_participant:
         return _Result(
             _by_participant(rows, outcome, within, across), outcome, _crossed(across), None, 0, []
         )
-    covariates = [name for name in spec.covariates if rows[name].min() < rows[name].max()]
+    covariates = [name for name in spec.covariates if np.ptp(values[name])]
     slopes = _crossed(within) if spec.random_slopes else []
     notes = _one_sided_cells(spec, rows, design) if outcome == "error" and spec.types else []
     return _Result(rows, outcome, covariates + _crossed(factors), slopes, 2 ** len(across), notes)

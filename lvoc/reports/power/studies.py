@@ -102,7 +102,7 @@ def _run(scenario: Scenario, batch: _Batch) -> Floats:
         specs = {name: spec for name, spec in specs.items() if scenario.has_null(spec)}
     answered = specs.pop(ANSWER, None)
     specs |= {name: TESTS[name] for name in MALTRANSFER.tests(design) if answered}
-    every_block = any("phase" in {**spec.trials, **(spec.against or {})} for spec in specs.values())
+    every_block = any(spec.names_a_block for spec in specs.values())
     results = np.full((len(batch.studies), len(tests), 3), np.nan)
     for found, study in zip(results, batch.studies if specs else (), strict=False):
         rng = stream(np.random.SeedSequence(seed), batch.n, batch.null, study)
