@@ -131,7 +131,7 @@ def both_course_figure(trials: pd.DataFrame) -> Figure:
         errors = rows.assign(seen=seen).pivot(index="seen", columns="participant", values="error")
         smooth = _moving_average(errors)
         mean, sem = smooth.mean(axis=1), smooth.sem(axis=1)
-        band = {"color": TYPE_COLORS["both"], "alpha": 0.35, "linewidth": 0}
+        band: dict[str, Any] = {"color": TYPE_COLORS["both"], "alpha": 0.35, "linewidth": 0}
         axes.fill_between(smooth.index, mean - sem, mean + sem, **band)
         axes.plot(mean, color=INK, marker="o" if len(mean) == 1 else "")
         axes.axhline(0.5, color=GREY, linewidth=0.5, linestyle=":")

@@ -69,17 +69,18 @@ def model_check_figure(
     levels, models = sorted(checks["level"].unique()), checks["model"].unique()
     shifts = 0.6 * ((np.arange(len(models)) + 0.5) / len(models) - 0.5)
     labels = {"error_rate": ERRORS, "rt_ms": "Mean response time (ms)"}
-    for part, (statistic, label) in zip(figure.subfigures(2), labels.items(), strict=True):
+    parts = figure.subfigures(2, squeeze=False)[:, 0]
+    for part, (statistic, label) in zip(parts, labels.items(), strict=True):
         rows = checks[checks["statistic"] == statistic]
         panels = type_panels(part, levels, rows["trial_type"], design)
         for name, axes in panels.items():
             cells = rows[rows["trial_type"] == name]
             cells = cells.assign(place=np.searchsorted(levels, cells["level"]))
             data = cells.drop_duplicates("level")
-            axes.hlines(data["observed"], data["place"] - 0.42, data["place"] + 0.42, INK)
+            axes.hlines(data["observed"], data["place"] - 0.42, data["place"] + 0.42, color=INK)
             for model, shift, color, marker in zip(models, shifts, cycle(PALETTE), cycle(MARKERS)):
                 own = cells[cells["model"] == model]
-                axes.vlines(own["place"] + shift, own["low"], own["high"], color, linewidth=1)
+                axes.vlines(own["place"] + shift, own["low"], own["high"], color=color, linewidth=1)
                 axes.plot(own["place"] + shift, own["predicted"], marker, color=color, markersize=3)
         part.axes[0].set_ylabel(label)
     figure.axes[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -328,7 +328,7 @@ def _for_few_participants(fit: Regression, between: int) -> Regression:
 
 
 def _result(spec: Spec, rows: pd.DataFrame, outcome: str, design: Design) -> _Result:
-    factors = ["contrast"] * bool(spec.against) + [spec.slope] * bool(spec.slope)
+    factors = ["contrast"] * bool(spec.against) + ([spec.slope] if spec.slope else [])
     values = {name: rows[name].to_numpy() for name in (*factors, *spec.covariates)}
     if spec.slope and (only := values[spec.slope].min()) == values[spec.slope].max():
         if spec.slope == "level" and not design.varies_within:
@@ -380,7 +380,7 @@ def _one_sided_cells(spec: Spec, rows: pd.DataFrame, design: Design) -> list[str
     responses, errors = np.bincount(cell), np.bincount(cell, rows["error"])
     one_sided = np.flatnonzero((responses > 0) & ((errors == 0) | (errors == responses)))
     return [
-        f"At {design.level_label(level)} there were {'only' if errors[place] else 'no'} errors on "
+        f"At {design.level_label(int(level))} there were {'only' if errors[place] else 'no'} errors on "
         f"{described(spec.trials if first else spec.against or {})}, so the estimate's "
         "size rests on the model."
         for place, level, first in zip(one_sided, *divmod(one_sided, 2), strict=True)

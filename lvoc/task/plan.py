@@ -112,7 +112,9 @@ def _facts(design: Design) -> Iterator[Facts]:
                 pairs = [(name, name) for name in design.color_names]
             yield {
                 "phase": {kind.phase},
-                "trial_type": {kind.type, POOLED_TYPES.get(kind.type, kind.type)} - {None},
+                "trial_type": {kind.type, POOLED_TYPES.get(kind.type, kind.type)}
+                if kind.type
+                else set(),
                 "group": {group},
                 "level": {group if level is None else level},
                 "stake": {kind.stake},

@@ -52,7 +52,7 @@ def run_tests(sample: Sample, progress: Progress) -> Tests:
         ]
         return table.assign(label=labels, suits=[spec.suits(design) for spec in specs.values()])
 
-    planned = {}
+    planned: dict[str, Spec] = {}
     for name, spec in planned_tests(sample.plan).items():
         planned |= {name: spec, f"{name} means": spec.on_means()}
     growth = {GROWTH.model: PAPER_TESTS[GROWTH.model]}

@@ -1,7 +1,7 @@
 """The hierarchical diffusion fit: its parameters, Table 4's contrasts, and whether to trust it."""
 
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -52,32 +52,17 @@ def fit(sample: Sample, settings: Settings, progress: Progress) -> Diffusion | s
     if "diffusion" in settings.skip:
         return SKIPPED
     outcomes = sample.outcomes
-    timed, timed_out = outcomes["analysed_rt_ms"] > 0, outcomes["choice"] == "timeout"
+    timed = outcomes["analysed_rt_ms"] > 0
     people = outcomes.loc[timed, "participant"].nunique()
     if people < FEWEST_PARTICIPANTS or timed.sum() < FEWEST_TRIALS:
         return (
             f"A hierarchical model needs at least {FEWEST_PARTICIPANTS} participants and "
             f"{FEWEST_TRIALS} timed transfer trials."
         )
-    outcomes = outcomes[timed | timed_out].reset_index(drop=True)
-    data = outcomes[["trial_type"]].assign(
-        group=outcomes["level"],
-        subj_idx=outcomes["participant"],
-        rt=outcomes["analysed_rt_ms"] / 1000,
-        response=1 - outcomes["error"],
-    )
     progress("Preparing the diffusion model", 0, 1)
+    options = {"outlier": settings.outlier, "seed": settings.seed, "workers": settings.workers}
     try:
-        fitted = stats.hierarchical_ddm(
-            data,
-            {"v": ["group", "trial_type"], "a": "group"},
-            include=("z", "sv"),
-            outlier=settings.outlier,
-            seed=settings.seed,
-            deadline=sample.design.deadline_ms / 1000,
-            workers=settings.workers,
-            progress=progress,
-        )
+        data, fitted = papers_model(outcomes, sample.design, progress=progress, **options)
     except InputError as reason:
         return str(reason)
     cells = data.groupby(["trial_type", "group"], observed=True)["response"].mean()
@@ -86,6 +71,22 @@ def fit(sample: Sample, settings: Settings, progress: Progress) -> Diffusion | s
     drifts[["drift", "sd"]] = fitted.summary.loc[drifts["name"], ["mean", "sd"]].to_numpy()
     checks = predictive_checks(fitted, data, settings.seed, progress)
     return Diffusion(fitted, drifts, checks, settings.outlier)
+
+
+def papers_model(
+    outcomes: pd.DataFrame, design: Design, **options: Any
+) -> tuple[pd.DataFrame, "DiffusionFit"]:
+    """The rows that the paper's diffusion model takes, and its fit to them."""
+    usable = (outcomes["analysed_rt_ms"] > 0) | (outcomes["choice"] == "timeout")
+    outcomes = outcomes[usable].reset_index(drop=True)
+    data = outcomes[["trial_type"]].assign(
+        group=outcomes["level"],
+        subj_idx=outcomes["participant"],
+        rt=outcomes["analysed_rt_ms"] / 1000,
+        response=1 - outcomes["error"],
+    )
+    varying, deadline = {"v": ["group", "trial_type"], "a": "group"}, design.deadline_ms / 1000
+    return data, stats.hierarchical_ddm(data, varying, ("z", "sv"), deadline=deadline, **options)
 
 
 def warnings(diffusion: Diffusion | str) -> list[str]:

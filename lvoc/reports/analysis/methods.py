@@ -33,6 +33,7 @@ from lvoc.task.quality import plan_rules
 from lvoc.task.schedule import kinds
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba")
+Z_90 = 1.645  # the normal score that bounds the middle 90%
 _LEFT_OUT = {
     "screened_out": "failed the key training",
     "unfinished": "did not finish",
@@ -246,7 +247,7 @@ def _write_priors(page: Page, fits: pd.DataFrame) -> None:
         settings = json.loads(text)
         for name, numbers in settings["priors"].items():
             prior = Prior(*numbers)
-            ends = interval(*(float(prior.value_at(score)) for score in (-1.645, 1.645)))
+            ends = interval(prior.value_at(-Z_90), prior.value_at(Z_90))
             bounds = f"{prior.low:g} to {prior.high:g}".replace("-", "−")
             rows.append((model, name, f"median {prior.median:g}, 90% from {ends}, bounds {bounds}"))
         held = ", ".join(f"{name} = {value}" for name, value in settings["fixed"].items())

@@ -88,12 +88,14 @@ def fit(sample: Sample, asked: Request, settings: Settings, progress: Progress) 
         parts += [kept] if len(kept) else []
         if len(lacking := people[~people.isin(kept["participant"])]):
             own = sample.trials[sample.trials["participant"].isin(lacking)]
-            work = {"workers": settings.workers, "cluster": settings.cluster, "progress": progress}
-            parts.append(lvoc.fit(own, [model], settings.seed, **options, **work))
+            options |= {"workers": settings.workers, "cluster": settings.cluster}
+            parts.append(lvoc.fit(own, [model], settings.seed, progress=progress, **options))
         if len(kept):
             notes.append(f"For {model.name}, {counted(len(kept), 'stored fit')} could be reused.")
     if asked.stored is not None and (others := sorted(set(asked.stored["model"]) - set(names))):
         notes.append(f"The stored fits of {listed(others)} are not used; add them with --model.")
+    if asked.stored is not None and criterion_of(asked.stored) != "evidence":
+        notes.append("Stored fits without a log evidence and draws were made again.")
     order = pd.MultiIndex.from_product([people, names], names=["participant", "model"])
     table = pd.concat(parts).set_index(["participant", "model"]).reindex(order).reset_index()
     # The sample has settled who is included; a stored row may remember an older decision.
@@ -178,12 +180,11 @@ def _write_comparison(page: Page, fits: pd.DataFrame, totals: pd.DataFrame) -> N
             lead=f"The most common model is {best['model']}." if sure else "No model clearly wins.",
         )
     ends = totals[["frequency_low", "frequency_high"]].itertuples(index=False)
-    score = "log_evidence" if criterion_of(fits) == "evidence" else "log_likelihood"
     shown = pd.DataFrame(
         {
             "Model": totals["model"],
-            "Log evidence": totals[score],
-            "Below the best": totals[score].max() - totals[score],
+            "Log evidence": totals["log_evidence"],
+            "Below the best": totals["log_evidence"].max() - totals["log_evidence"],
             "Best for": totals["wins"],
             "Frequency": totals["frequency"],
             "90% interval": [interval(low, high, ".0%") for low, high in ends],

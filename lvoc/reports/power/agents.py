@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ class Agents:
 
     def simulate(self, design: Design, n: int, rng: np.random.Generator) -> pd.DataFrame:
         values = self.model.scattered(rng.choice(self.people, n), self.spreads, rng)
-        own = {parameter.name: values[parameter.name] for parameter in self.model.parameters}
+        own: dict[str, Any] = {each.name: values[each.name] for each in self.model.parameters}
         return lvoc.simulate(
             self.model, n, int(rng.integers(2**63)), design=design, workers=1, **own
         )
