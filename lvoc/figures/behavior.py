@@ -42,7 +42,7 @@ _MARKS = (
 )
 _ERROR_RATES = f"How often people chose the task that did not pay, for each type of trial. {_MARKS}"
 CAPTIONS = {
-    "reward_rate": "Points earned per second in the transfer phase. "
+    "reward_rate": "Points earned per second on the tested trials. "
     f"{_MARKS} If maltransfer grows from left to right, it costs points and the means fall.",
     "error_rates": f"{_ERROR_RATES} Maltransfer shows as more errors on BOTH trials than on WR "
     "CONTROL trials, although reading the word pays on either.",

@@ -41,6 +41,8 @@ def key_html(design: Design) -> Markup:
 
 
 def _terms(design: Design, types: set[str]) -> list[tuple[str, str]]:
+    own_tests = design.test_phases != PAPER.test_phases
+    tested = "test blocks" if own_tests else "transfer phase, which tests what was learned before"
     terms = [
         (
             "The task",
@@ -51,7 +53,7 @@ def _terms(design: Design, types: set[str]) -> list[tuple[str, str]]:
         (
             "Error",
             "Choosing the task that does not pay; the paper says a goal-inconsistent response. "
-            "Errors are counted in the transfer phase, which tests what people learned before it.",
+            f"The analyses count them in the {tested}.",
         ),
     ]
     if {"both", "wr_control"} <= types:
@@ -66,7 +68,12 @@ def _terms(design: Design, types: set[str]) -> list[tuple[str, str]]:
         what = "The share of transfer trials that are EITHER trials. " * (
             design.factor == PAPER.factor
         )
-        terms.append((design.factor, f"{what}It is what differs between {between}: {levels}."))
+        terms.append(
+            (
+                design.factor[0].upper() + design.factor[1:],
+                f"{what}The study varies this between {between}: {levels}.",
+            )
+        )
     return terms
 
 

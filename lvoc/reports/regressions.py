@@ -16,7 +16,13 @@ from lvoc.reports.key_history import HABITS, LINKS, VALUES, key_history
 from lvoc.stats.regression import NotEstimable, Regression
 from lvoc.task.design import Design
 from lvoc.task.inclusion import analysed, plan_of
-from lvoc.task.outcomes import pooled_types, reward_rates, transfer_outcomes, type_name
+from lvoc.task.outcomes import (
+    offers_are_equal,
+    pooled_types,
+    reward_rates,
+    transfer_outcomes,
+    type_name,
+)
 from lvoc.task.plan import Contrast, Plan, Selection
 from lvoc.task.quality import refuse_impossible
 from lvoc.task.table_design import design_of, with_design
@@ -239,6 +245,11 @@ class Responses:
         """What a test sees: `participant`, the outcome, its terms, and `contrast` (1 or 0)."""
         measure = spec.outcome or outcome
         if measure == "reward_rate":
+            if not offers_are_equal(self.design):
+                raise NotEstimable(
+                    "The points on offer differ between the levels, so reward rates would differ "
+                    "whatever people did."
+                )
             table = _Table(reward_rates(self.outcomes), self.design)
         elif spec.names_a_block:
             table = self._in_every_block
@@ -380,9 +391,9 @@ def _one_sided_cells(spec: Spec, rows: pd.DataFrame, design: Design) -> list[str
     responses, errors = np.bincount(cell), np.bincount(cell, rows["error"])
     one_sided = np.flatnonzero((responses > 0) & ((errors == 0) | (errors == responses)))
     return [
-        f"At {design.level_label(int(level))} there were {'only' if errors[place] else 'no'} errors on "
-        f"{described(spec.trials if first else spec.against or {})}, so the estimate's "
-        "size rests on the model."
+        f"At {design.level_label(int(level))} there were {'only' if errors[place] else 'no'} "
+        f"errors on {described(spec.trials if first else spec.against or {})}, so the "
+        "estimate's size rests on the model."
         for place, level, first in zip(one_sided, *divmod(one_sided, 2), strict=True)
     ]
 

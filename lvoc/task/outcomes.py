@@ -1,15 +1,16 @@
 """The test blocks' outcomes by participant, as the paper scores its transfer phase."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from lvoc.errors import InputError
 from lvoc.task.design import Design
-from lvoc.task.inclusion import EXCLUDED as EXCLUDED
 from lvoc.task.inclusion import analysed
 from lvoc.task.plan import POOLED_TYPES, Plan
+from lvoc.task.schedule import kinds
 from lvoc.task.scoring import NONE
 from lvoc.task.table import coded, levels_of, named
 from lvoc.task.table_design import design_of, with_design
@@ -125,6 +126,19 @@ def error_rates(
         responses=("error", "size"), error_rate=("error", "mean"), rt_ms=("analysed_rt_ms", "mean")
     )
     return with_design(rates.reset_index(), design_of(outcomes))
+
+
+@lru_cache(maxsize=16)
+def offers_are_equal(design: Design) -> bool:
+    """Whether a test trial is worth the same on average at every level of the design's factor."""
+    offers: dict[int, list[tuple[float, int]]] = {}
+    for group in design.groups:
+        for kind in kinds(design, group):
+            if (block := design.block(kind.phase)).test:
+                level = group if block.level is None else block.level
+                offers.setdefault(level, []).append((kind.stake * kind.chance, kind.trials))
+    means = [np.average(worth, weights=n) for worth, n in map(np.transpose, offers.values())]
+    return bool(np.allclose(means, means[0]))
 
 
 def reward_rates(trials: pd.DataFrame, design: Design | None = None) -> pd.DataFrame:

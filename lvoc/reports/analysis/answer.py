@@ -6,7 +6,15 @@ from typing import NamedTuple
 import pandas as pd
 
 from lvoc.reports.analysis.sample import Sample
-from lvoc.reports.analysis.wording import interval, level, listed, number, p_equals, question_of
+from lvoc.reports.analysis.wording import (
+    interval,
+    level,
+    listed,
+    number,
+    one_unit,
+    p_equals,
+    question_of,
+)
 from lvoc.reports.html import Page
 from lvoc.reports.key_history import has_key_confound
 from lvoc.reports.questions import GROWTH, MALTRANSFER, SPECIFICITY, Question, Verdict, sign_of
@@ -72,7 +80,7 @@ def paragraphs(sample: Sample, tests: pd.DataFrame) -> list[Paragraph]:
     rates = error_rates(sample.outcomes)
     growth, unit = (
         _by_level(sample, rates, "both"),
-        f"per {design.level_label(1)} of {design.factor}",
+        f"per {one_unit(design)}",
     )
     questions = [
         (MALTRANSFER, _MALTRANSFER, _by_type(rates), "The difference in log odds"),
@@ -100,7 +108,11 @@ def paragraphs(sample: Sample, tests: pd.DataFrame) -> list[Paragraph]:
     planned = planned_tests(sample.plan)
     found += [_planned(sample, name, spec, tests) for name, spec in planned.items()]
     if not found:
-        advice = "The design lacks the paper's trial types, and its plan names no contrasts."
+        advice = (
+            "The design lacks the paper's trial types, and its plan names no contrasts. To get an "
+            "answer, add [[plan.contrasts]] to the study file, as the manual's page on the "
+            "analysis shows."
+        )
         return [Paragraph("No question is tested.", advice)]
     if limits := " ".join(_limits(sample, verdicts, tests)):
         found.append(Paragraph("What the tests cannot show.", limits))

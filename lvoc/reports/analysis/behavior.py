@@ -29,7 +29,7 @@ from lvoc.reports.regressions import (
 )
 from lvoc.task import published
 from lvoc.task.design import PAPER
-from lvoc.task.outcomes import reward_rates
+from lvoc.task.outcomes import offers_are_equal, reward_rates
 
 
 class Tests(NamedTuple):
@@ -72,17 +72,22 @@ def write(page: Page, sample: Sample, tests: Tests, model: pd.DataFrame | None) 
         _write_planned(page, sample, tests)
     design, alpha = sample.design, sample.plan.alpha
     page.heading("The paper's tests")
-    page.text(
-        "These are the paper's regressions, run as the paper ran them. Most ask whether errors "
-        f"change with {design.factor}, and β is the change in the log odds of an error for each "
-        f"{design.level_label(1)}. For reward rate, β is in points per second. A test of one type "
-        "against another gives the first minus the second."
-    )
-    page.text(
-        "Use this table to compare with the paper, and the next section to draw conclusions. "
-        "These p values are a little too small with few participants, and far too small for the "
-        "two tests of one type against another, which assume that it affects everybody alike."
-    )
+    if len(design.levels) > 1:
+        page.text(
+            f"Most of the paper's regressions ask whether errors change with {design.factor}, and "
+            f"β is the change in the log odds of an error per {wording.one_unit(design)}. For "
+            "reward rate, β is in points per second."
+        )
+    if PAPER_TESTS["both"].suits(design):
+        page.text(
+            "A test of one type against another gives the first minus the second. Use this table "
+            "to compare with the paper, and the next section to draw conclusions. The tests are "
+            "run as the paper ran them, so the p values are a little too small with few "
+            "participants. They are far too small for the tests of one type against another, "
+            "which assume that it affects everybody alike."
+        )
+    else:
+        page.text("Only those of the paper's tests whose trial types this design has are run.")
     errors = tests.paper
     if (design.factor, design.factor_unit) == (PAPER.factor, PAPER.factor_unit):
         printed = pd.DataFrame(published.REGRESSIONS.values(), list(PAPER_TESTS), dtype=float)
@@ -179,11 +184,9 @@ def _figures(page: Page, sample: Sample, model: pd.DataFrame | None) -> None:
         error_rate_figure(outcomes, model),
         f"{error_rate_caption(sample.design)}{hollow} Compare the paper's Figure 4.",
     )
-    page.figure(
-        "figure2",
-        reward_rate_figure(outcomes),
-        f"{CAPTIONS['reward_rate']} Compare the paper's Figure 2.",
-    )
+    if offers_are_equal(sample.design):
+        caption = f"{CAPTIONS['reward_rate']} Compare the paper's Figure 2."
+        page.figure("figure2", reward_rate_figure(outcomes), caption)
     page.attach("reward_rates", reward_rates(outcomes))
     if "both" not in sample.design.tested_types:
         return

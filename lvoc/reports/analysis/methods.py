@@ -142,8 +142,8 @@ def _blocks(design: Design) -> Iterator[str]:
         own = [[kind for kind in each if kind.phase == block.name] for each in by_group]
         played = [kind for each in own for kind in each if kind.trials]
         stakes = " or ".join(map(str, sorted({kind.stake for kind in played})))
-        text = f"The {block.name.replace('_', ' ')} block had {block.trials} trials"
-        text += f" worth {stakes} points"
+        text = f"The {block.name.replace('_', ' ')} block{', a test block,' * block.test} had"
+        text += f" {block.trials} trials worth {stakes} points"
         if (chances := sorted({kind.chance for kind in played})) != [1]:
             shares = " or ".join(f"{chance:.0%}" for chance in chances)
             text += f", where the correct task paid on {shares} of trials"
@@ -171,8 +171,8 @@ def _blocks(design: Design) -> Iterator[str]:
 def _statistics(sample: Sample) -> Iterator[str]:
     design = sample.design
     yield (
-        "An error was a choice of the task that did not pay. We analysed errors in the transfer "
-        "phase with mixed logistic regressions (Laplace approximation), and response times with "
+        "An error was a choice of the task that did not pay. We analysed errors in the test "
+        "blocks with mixed logistic regressions (Laplace approximation), and response times with "
         "mixed linear regressions (REML, with Satterthwaite's degrees of freedom). Time-outs and "
         "keys that matched neither the ink nor the word were left out. Effects within a person "
         "had random slopes. For the logistic tests, the sampling variance was multiplied by "
@@ -206,7 +206,7 @@ def _diffusion(diffusion: Diffusion, design: Design) -> Iterator[str]:
 
     chains, draws = diffusion.fit.draws.index.levshape
     yield (
-        "We fitted a hierarchical drift diffusion model to the transfer phase, with the correct "
+        "We fitted a hierarchical drift diffusion model to the test blocks, with the correct "
         f"response as the upper bound. Drift (v) varied with trial type and {design.factor}, and "
         f"the threshold (a) with {design.factor}. The start point (z), non-decision time (t) and "
         "between-trial drift variability (sv, for the group only) varied with neither. Time-outs "
@@ -270,7 +270,7 @@ def write_provenance(
     sources: Mapping[str, object],
 ) -> None:
     page.heading("Reproducing this report")
-    design = sample.design.model_dump(mode="json")
+    design = sample.design.model_dump(mode="json", exclude_defaults=bool(sample.design.blocks))
     paper = PAPER.model_dump(mode="json")
     changes = [
         name if name in ("colors", "roles", "blocks", "orders") else f"{name} = {json.dumps(value)}"

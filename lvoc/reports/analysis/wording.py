@@ -59,6 +59,11 @@ def level(alpha: float) -> str:
     return f"{100 * (1 - alpha):g}%"
 
 
+def one_unit(design: Design) -> str:
+    """The step of the design's factor to which a slope refers."""
+    return f"{'percentage point' if design.factor_unit == '%' else 'unit'} of {design.factor}"
+
+
 def slope_name(slope: str, design: Design) -> str:
     named = {"level": design.factor, "trial": "trial number", "seen": "trials seen"}
     return named.get(slope, slope)

@@ -155,7 +155,7 @@ def _effects(smallest: float | None, design: Design) -> tuple[Effects, str]:
         return Effects().rescaled(float(stretch)), basis
     if not 0 < smallest <= 1:
         raise InputError(
-            f"the smallest effect is in log odds per {design.level_label(1)} of {design.factor}, "
+            f"the smallest effect is in log odds per unit of {design.factor}, "
             f"above 0 and at most 1 (the paper found {Effects().both}), not {smallest}"
         )
     return Effects().smallest(smallest), f"a smallest effect of interest of {smallest}"

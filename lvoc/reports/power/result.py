@@ -145,7 +145,9 @@ class Power:
         page.table("assumptions", self.assumptions, self._assumptions_caption())
         page.heading("Every result")
         page.table("power", self.table, "A row for each test and sample size.")
-        page.code(self.scenario.design.model_dump_json(indent=2), f"Design (lvoc {__version__})")
+        design = self.scenario.design
+        whole = design.model_dump_json(indent=2, exclude_defaults=bool(design.blocks))
+        page.code(whole, f"Design (lvoc {__version__})")
         return page.write(folder)
 
     def _assumptions_caption(self) -> str:
@@ -153,7 +155,7 @@ class Power:
             return "The model's parameters."
         design = self.scenario.design
         return (
-            f"A slope is the change in the log odds of an error for each {design.level_label(1)} "
+            f"A slope is the change in the log odds of an error for each unit "
             f"of {design.factor}. A rate is a typical person's at "
             f"{design.level_label(rates_at(design))}. The paper prints only slopes, so the default "
             "rates, spreads and times are inferred or assumed."

@@ -163,7 +163,10 @@ def test_a_design_with_only_its_own_types_gets_the_plans_contrasts(quick):
 @pytest.mark.parametrize("name", ["stakes", "within", "cued"])
 def test_the_papers_tests_run_on_other_designs(quick, undrawn, name):
     analysis = quick(lvoc.simulate(n=12, seed=0, design=example_design(name)))
-    assert analysis.tables["regressions"]["p"].notna().all()
+    untested = analysis.tables["regressions"].query("p.isna()")["test"].tolist()
+    assert untested == ["reward_rate"] * (
+        name == "stakes"
+    )  # whose groups are offered unequal points
     assert example_design(name).factor in analysis.answer[1]
 
 

@@ -81,7 +81,7 @@ def test_a_model_has_false_positives_only_between_groups():
 
 @pytest.mark.parametrize("name", list(EXAMPLES)[1:])
 def test_every_example_design_can_be_planned_for(name):
-    tests = ["both", "reward_rate"]
+    tests = ["both", "all_transfer"]
     table = power(12, design=example_design(name), tests=tests, simulations=1).table
     assert table[["median_estimate", "false_positive"]].notna().all(axis=None)
 
@@ -129,7 +129,7 @@ def test_a_fits_table_sets_how_much_people_differ():
         ({"tests": ["maltransfer"]}, "needs a model that learns"),
         ({"values": {"threshold": 2}}, "threshold: there is no such name"),
         ({"values": {"both_rate": 1}}, "both_rate"),
-        ({"smallest_effect": -0.01}, "log odds per 1% of EITHER"),
+        ({"smallest_effect": -0.01}, "log odds per unit of EITHER"),
         ({"smallest_effect": 0.01, "model": "lvoc"}, "not from both"),
         ({"spreads": {"threshold": 0.1}}, "belong to a model"),
         ({"model": "lvoc", "spreads": {"speed": 1}}, "no parameter 'speed'"),
