@@ -58,17 +58,30 @@ class Color(Settings):
 
 
 class Roles(Settings):
-    """Which colour plays which part. CN is colour naming and WR is word reading."""
+    """Which colour plays which part in the paper's blocks."""
 
-    both: ColorName = Field("red", description="Pays for CN as an ink and as a word.")
-    ink_only: ColorName = Field("blue", description="Pays for CN as an ink, for WR as a word.")
-    word_only: ColorName = Field("yellow", description="Pays for WR as an ink, for CN as a word.")
-    neither: ColorName = Field("green", description="Pays for WR as an ink and as a word.")
+    both: ColorName = Field(
+        "red", description="The colour that calls for colour naming, both as an ink and as a word."
+    )
+    ink_only: ColorName = Field(
+        "blue",
+        description="The colour that calls for colour naming as an ink, but for reading as a word.",
+    )
+    word_only: ColorName = Field(
+        "yellow",
+        description="The colour that calls for reading as an ink, but for colour naming as a word.",
+    )
+    neither: ColorName = Field(
+        "green", description="The colour that calls for reading, both as an ink and as a word."
+    )
     paid_controls: tuple[ColorName, ColorName] = Field(
-        ("white", "orange"), description="The control colours whose keys pay in transfer."
+        ("white", "orange"),
+        description="Two control colours, which call for neither task. Their keys pay on "
+        "transfer's control trials.",
     )
     unpaid_controls: tuple[ColorName, ColorName] = Field(
-        ("brown", "pink"), description="The control colours whose keys never pay in transfer."
+        ("brown", "pink"),
+        description="The other two control colours, whose keys never pay in transfer.",
     )
 
     @property
@@ -84,18 +97,22 @@ class MaxInARow(Settings):
     """A limit does not apply in a block where the thing that it limits never changes."""
 
     stimulus: int | None = Field(
-        None, ge=1, le=100, description="Trials in a row with the very same stimulus."
+        None, ge=1, le=100, description="The most trials in a row with the very same stimulus."
     )
-    word: int | None = Field(None, ge=1, le=100, description="Trials in a row with the same word.")
-    ink: int | None = Field(None, ge=1, le=100, description="Trials in a row with the same ink.")
+    word: int | None = Field(
+        None, ge=1, le=100, description="The most trials in a row with the same word."
+    )
+    ink: int | None = Field(
+        None, ge=1, le=100, description="The most trials in a row with the same ink."
+    )
     task: int | None = Field(
-        None, ge=1, le=100, description="Trials in a row on which the same task pays."
+        None, ge=1, le=100, description="The most trials in a row on which the same task pays."
     )
     answer: int | None = Field(
-        None, ge=1, le=100, description="Trials in a row on which the same key pays."
+        None, ge=1, le=100, description="The most trials in a row on which the same key pays."
     )
     type: int | None = Field(
-        None, ge=1, le=100, description="Trials in a row of the same trial type."
+        None, ge=1, le=100, description="The most trials in a row of the same trial type."
     )
 
 
@@ -124,25 +141,45 @@ class Design(Settings):
     Without `blocks`, it has the paper's three. A mistake raises an `InputError`.
     """
 
-    phases: tuple[Phase, ...] = Field(PHASES, description="The phases that run, in this order.")
+    phases: tuple[Phase, ...] = Field(
+        PHASES,
+        description="The phases that run. Training teaches the keys, the mapping phases teach "
+        "what inks and words pay for, and transfer tests it.",
+    )
     training_trials: int = Field(
         80,
         ge=0,
         le=400,
         multiple_of=8,
-        description="Trials in one round of keypress training; 0 skips it.",
+        description="The number of trials in one round of learning the keys. With 0 there is no "
+        "training.",
     )
     training_max_error_rate: float = Field(
-        0.2, ge=0, le=1, description="A greater share of wrong keys repeats the training."
+        0.2,
+        ge=0,
+        le=1,
+        description="Someone who presses the wrong key on more than this share of a round must "
+        "train again.",
     )
     training_rounds: int = Field(
-        3, ge=1, le=10, description="Failing this many rounds ends the run as screened out."
+        3,
+        ge=1,
+        le=10,
+        description="Someone who fails this many rounds of training is thanked and stops there.",
     )
     mapping_trials: int = Field(
-        160, ge=16, le=1600, multiple_of=16, description="Trials in each mapping phase."
+        160,
+        ge=16,
+        le=1600,
+        multiple_of=16,
+        description="The number of trials in each mapping phase.",
     )
     transfer_trials: int = Field(
-        200, ge=10, le=2000, multiple_of=10, description="Trials in the transfer phase."
+        200,
+        ge=10,
+        le=2000,
+        multiple_of=10,
+        description="The number of trials in the transfer phase.",
     )
     blocks: tuple[Block, ...] = Field(
         (), max_length=20, description="Blocks of your own, in place of the paper's three."
@@ -168,48 +205,81 @@ class Design(Settings):
     factor_unit: Annotated[str, written_as("% or a word of up to 20 letters")] = Field(
         "%", pattern=r"^(%|\w[\w /]{0,19})?$", description="The factor's unit, if it has one."
     )
-    mapping_stake: int = Field(5, ge=1, le=100, description="Points for a paid mapping trial.")
-    transfer_stake: int = Field(10, ge=1, le=100, description="Points for a paid transfer trial.")
-    deadline_ms: int = Field(
-        3000, ge=300, le=30_000, description="The time to respond on a rewarded trial."
+    mapping_stake: int = Field(
+        5, ge=1, le=100, description="The points for a right answer in a mapping phase."
     )
-    feedback_ms: int = Field(1000, ge=0, le=10_000, description="How long points are shown.")
-    blank_ms: int = Field(100, ge=0, le=10_000, description="The blank between two trials.")
+    transfer_stake: int = Field(
+        10, ge=1, le=100, description="The points for a right answer in the transfer phase."
+    )
+    deadline_ms: int = Field(
+        3000,
+        ge=300,
+        le=30_000,
+        description="The milliseconds allowed for a response, except in training.",
+    )
+    feedback_ms: int = Field(
+        1000,
+        ge=0,
+        le=10_000,
+        description="How long the points are shown after each response, in milliseconds.",
+    )
+    blank_ms: int = Field(
+        100,
+        ge=0,
+        le=10_000,
+        description="How long the screen is blank between two trials, in milliseconds.",
+    )
     blank_jitter_ms: int = Field(
         0,
         ge=0,
         le=10_000,
-        description="The blank before a rewarded trial is longer by a random time up to this.",
+        description="Each blank after training is lengthened by a random time of up to this many "
+        "milliseconds, so that nobody can foresee the next word.",
     )
     training_correct_ms: int = Field(
-        650, ge=0, le=10_000, description="How long 'correct' is shown in training."
+        650,
+        ge=0,
+        le=10_000,
+        description="How long 'correct' is shown in training, in milliseconds.",
     )
     training_wrong_ms: int = Field(
-        1000, ge=0, le=10_000, description="How long the right key is shown after a wrong one."
+        1000,
+        ge=0,
+        le=10_000,
+        description="How long the right key is shown after a wrong one in training, in "
+        "milliseconds.",
     )
     keys: tuple[KeyCode, ...] = Field(
         ("KeyA", "KeyS", "KeyD", "KeyF", "KeyJ", "KeyK", "KeyL", "Semicolon"),
-        description="Eight key positions (KeyboardEvent.code), the left hand's four first.",
+        description="The eight response keys, with the left hand's four first. Each is named by "
+        "what a US keyboard has in that place, such as KeyA or Digit1.",
     )
     background: Hex = Field("#14161a", description="The colour behind the stimulus.")
     font: Annotated[str, written_as("names of fonts, with commas and no quotation marks")] = Field(
         "Arial, Helvetica, sans-serif",
         pattern=r"^[\w ,-]{1,100}$",
-        description="The stimulus's font families, as in CSS.",
+        description="The word's font. The browser uses the first of these that it has.",
     )
-    font_px: int = Field(72, ge=16, le=200, description="The stimulus's size in CSS pixels.")
+    font_px: int = Field(72, ge=16, le=200, description="The height of the word's font, in pixels.")
     counterbalance: bool = Field(
-        False, description="Rotate the colours through the roles across each group's participants."
+        False,
+        description="Whether the colours swap roles from one participant to the next, so that in "
+        "every eight people of a group each colour has each role once.",
     )
     colors: tuple[Color, ...] = Field(
         tuple(Color(name=name, word=name.upper(), ink=ink) for name, ink in _INKS.items()),
         description="The eight colours.",
     )
     roles: Roles = Field(
-        Roles(), validate_default=True, description="Which colour plays which part."
+        Roles(),
+        validate_default=True,
+        description="Which colour plays which part in the paper's blocks. In any design, each "
+        "hand gets the keys of two control colours.",
     )
     max_in_a_row: MaxInARow = Field(
-        MaxInARow(), description="Limits on repeats within a block. Without any, order is random."
+        MaxInARow(),
+        description="Limits on repeats within a block. Without any, the trials come in a purely "
+        "random order.",
     )
 
     @property

@@ -24,10 +24,8 @@ def example_design(name: str) -> Design:
 
 def _stakes() -> Design:
     *mapping, transfer = PAPER.changed(groups=(20,)).played_blocks
-    stakes = (5, 10, 20)
-    rows = [
-        row.changed(stake=stakes) if "either" in str(row.type) else row for row in transfer.stimuli
-    ]
+    stakes, either = (5, 10, 20), ("either_color", "either_word")
+    rows = [row.changed(stake=stakes) if row.type in either else row for row in transfer.stimuli]
     return Design(
         groups=stakes,
         factor="EITHER stake",

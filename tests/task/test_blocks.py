@@ -167,3 +167,50 @@ def test_a_stored_schedule_comes_back_and_the_papers_is_six_bytes_a_trial():
 def test_a_mistake_names_its_block_and_setting(rows, settings, message):
     with pytest.raises(InputError, match=message):
         one_block(*rows, **settings)
+
+
+def test_each_example_departs_from_the_paper_only_as_it_says():
+    def rows(design, group, phase="transfer"):
+        return [kind._replace(phase="") for kind in kinds(design, group) if kind.phase == phase]
+
+    for stake in (5, 10, 20):
+        assert rows(example_design("stakes"), stake) == [
+            kind._replace(stake=stake if kind.type.startswith("either") else 10)
+            for kind in rows(PAPER, 20)
+        ]
+    for group in PAPER.groups:
+        paper = rows(PAPER, group)
+        assert rows(example_design("probabilistic"), group) == [
+            kind._replace(chance=0.8) for kind in paper
+        ]
+        assert rows(example_design("within"), 0, f"transfer_{group}") == [
+            kind._replace(trials=kind.trials // 2) for kind in paper
+        ]
+        assert [
+            (kind.type, kind.pays, kind.trials / 160)
+            for kind in rows(example_design("cued"), group)
+        ] == [(kind.type, kind.pays, kind.trials / 200) for kind in paper]
+
+
+def test_cueds_types_combine_what_its_mapping_blocks_taught():
+    rows = kinds(example_design("cued"), 20)
+    taught = {
+        look[cue]: kind.pays
+        for cue in ("frame", "font")
+        for kind in rows
+        if kind.phase == f"mapping_{cue}"
+        for look in kind.looks
+    }
+    assert {
+        kind.type: (taught.get(look["frame"]), taught.get(look["font"]))
+        for kind in rows
+        if kind.type
+        for look in kind.looks
+    } == {
+        "both": ("cn", "cn"),
+        "neither": ("wr", "wr"),
+        "either_color": ("cn", "wr"),
+        "either_word": ("wr", "cn"),
+        "wr_control": (None, None),
+        "cn_control": (None, None),
+    }
