@@ -43,8 +43,8 @@ def run() -> Iterator[Row]:
     yield Row(
         f"Server CPU per saved trial (runs: {min(each):.1f}× to {max(each):.1f}×)",
         *cells,
-        "3×",
-        ratio[0] >= 3,
+        "5×",
+        ratio[0] >= 5,
     )
     first, last = (np.median(costs[:50, 0]) for costs in ends)
     cells = (f"{last:.2f} against {first:.2f} ms", "", f"{last / first:.2f}")

@@ -7,7 +7,7 @@ from lvoc_app.database.documents import digest_of
 from lvoc_app.database.tables import leavers
 from lvoc_app.runs.oversight import purge_recruiter_ids
 from lvoc_app.runs.redaction import redacted
-from lvoc_app.studies.store import study_named
+from lvoc_app.studies.store import create_study, study_named
 from tests.admin.browsing import STUDY, arrive, prolific_spec, study_in, text_of
 from tests.serving import eventually, everything, stored
 
@@ -34,6 +34,18 @@ def test_ids_are_purged_only_once_nobody_needs_them(admin, http, database):
     assert "holds no recruiter IDs" in purge()
     assert "lovelace" not in str(everything(database))
     assert admin.get(f"{STUDY}/payments/1.csv").text == f"{player.participant},1.50\n"
+
+
+def test_a_study_is_not_purged_while_its_follow_up_needs_the_ids(admin, http, database):
+    arrive(http, "lovelace").call("DELETE", "/run")
+    with database.writing() as connection:
+        recruiting = {"recruiter": "prolific", "follows": "stroop"}
+        create_study(connection, prolific_spec(name="again", recruiting=recruiting))
+    admin.post(f"{STUDY}/closed")
+    assert "Close again" in text_of(admin.post(f"{STUDY}/purge", {"confirmation": "stroop"}))
+    admin.post("/admin/studies/again/closed")
+    page = text_of(admin.post(f"{STUDY}/purge", {"confirmation": "stroop"}))
+    assert "is erased" in page and "The same people take part in again" in page
 
 
 @pytest.mark.on_both_databases

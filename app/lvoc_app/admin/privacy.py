@@ -13,7 +13,7 @@ from lvoc_app.database.erasure import erasure_pending, finish_erasures
 from lvoc_app.database.tables import documents, runs, withdrawn_ids
 from lvoc_app.runs.oversight import purge_recruiter_ids
 from lvoc_app.runs.places import playing
-from lvoc_app.studies.store import Study, study_named
+from lvoc_app.studies.store import Study, all_studies, study_named
 from lvoc_app.web import database, settings
 
 
@@ -35,6 +35,7 @@ def privacy(study: str) -> ResponseReturnValue:
             "admin/privacy.html",
             study=found,
             identified=connection.scalar(select(func.count()).where(live, named)),
+            joined=[each.name for each in _joined_studies(connection, found) if not each.purged_at],
             withdrawn=connection.scalar(hashes),
             erasing=erasure_pending(connection),
             on_postgres=not database().file,
@@ -76,5 +77,20 @@ def _obstacles(connection: Connection, study: Study) -> list[str]:
     if busy := connection.scalar(select(func.count()).where(runs_of(study, "live"), playing())):
         found.append(f"Wait for {counted(busy, 'person', 'people')} still playing.")
     if owed := sum(len(ledger.due(connection, study, purpose)) for purpose in ledger.PURPOSES):
-        found.append(f"Hand out the {counted(owed, 'payment')} still due.")
+        found.append(
+            f"Hand out the {counted(owed, 'payment')} still due, or withhold any held back."
+        )
+    for other in _joined_studies(connection, study):
+        if other.spec.recruiting.follows == study.name and other.state != "closed":
+            found.append(f"Close {other.name}, which needs these IDs to admit this study's people.")
     return found
+
+
+def _joined_studies(connection: Connection, study: Study) -> list[Study]:
+    """Those that follow it or that it follows, whose runs share its people's pseudonyms."""
+    return [
+        other
+        for other in all_studies(connection)
+        if study.name == other.spec.recruiting.follows
+        or other.name == study.spec.recruiting.follows
+    ]
