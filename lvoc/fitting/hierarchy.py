@@ -16,7 +16,8 @@ from numpy.random import Generator
 from scipy.special import ndtr, ndtri
 
 from lvoc.compiled import kernel
-from lvoc.fitting.sampler import Floats, Normal, Sampler
+from lvoc.fitting.proposal import Floats, Normal
+from lvoc.fitting.sampler import Sampler
 
 _CORRECTIONS = 2
 _REACH = 3.0  # in normal scores: how far from the person's posterior a site's peak may lie

@@ -24,7 +24,7 @@ from lvoc.fitting.participants import (
 )
 from lvoc.fitting.posterior import Posterior
 from lvoc.fitting.predictors import Effect, PeopleSource, design_matrix, people_table
-from lvoc.fitting.sampler import Floats, Normal
+from lvoc.fitting.proposal import Floats, Normal
 from lvoc.fitting.specification import Fixed, Free, Priors, specify
 from lvoc.fitting.verdict import refusal
 from lvoc.models import ModelSource, Prior

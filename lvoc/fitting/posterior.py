@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from lvoc.fitting.sampler import Floats, Normal, Sampler
+from lvoc.fitting.proposal import Floats, Normal
+from lvoc.fitting.sampler import Sampler
 from lvoc.fitting.specification import Specification
 from lvoc.fitting.surface import Surface, fit_surface
 from lvoc.models import PARTICLE_STEP, Run
@@ -104,19 +105,23 @@ def refine(
     sampler: Sampler, likelihood: Likelihood, effective: int, most_particles: int
 ) -> Posterior:
     """Go on to `effective` samples, with as many particles as the likelihood's noise calls for."""
+    fewest, needed = likelihood.particles, min(effective, FEWEST_SAMPLES)
     while True:
         noise, last = _noise(sampler, likelihood), likelihood.particles >= most_particles
         if noise > _QUIET and likelihood.long:
             return _smoothed(sampler.shape, likelihood, effective, most_particles)
+        if noise < _AIMED_NOISE / 3 and likelihood.particles >= 2 * fewest:
+            likelihood = likelihood.using(likelihood.particles / 2)
+            last = False
         if noise <= _QUIET or last:
             # Where draws are dear, fewer will do.
             share = max(0.5, min(1, math.sqrt(2 * PARTICLE_STEP / likelihood.particles)))
             rounds = _ROUNDS_AT_A_LENGTH if noise > _HOPELESS else _MOST_ROUNDS
-            wanted = max(effective * share, FEWEST_SAMPLES)
-            sampler.run(likelihood, likelihood.rng, wanted, sampler.draws + rounds * sampler.round)
-            posterior = Posterior(sampler, likelihood)
-            if posterior.converged or likelihood.exact or last:
-                return posterior
+            most_draws = sampler.draws + rounds * sampler.round
+            sampler.run(likelihood, likelihood.rng, max(effective * share, needed), most_draws)
+            if sampler.effective_samples >= needed or likelihood.exact or last:
+                return Posterior(sampler, likelihood)
+            fewest = most_particles
         growth = min(noise / _AIMED_NOISE, _MOST_GROWTH) if noise > _QUIET else _MOST_GROWTH
         likelihood = likelihood.using(min(likelihood.particles * growth, most_particles))
         sampler = Sampler(sampler.shape, sampler.prior)
@@ -143,7 +148,7 @@ def challenged(posterior: Posterior, effective: int, most_particles: int) -> Pos
         if (start := _promising_place(posterior, most_particles)) is None:
             break
         sampler, likelihood = Sampler(start), posterior.likelihood._replace(surface=None)
-        rival = refine(sampler, likelihood, FEWEST_SAMPLES, most_particles)
+        rival = refine(sampler, likelihood, sampler.support, most_particles)
         if _distances(posterior.sampler, rival.sampler.moments().mean[None])[0] < _SAME_PLACE:
             break
         lead = rival.sampler.log_evidence - posterior.sampler.log_evidence
@@ -202,8 +207,7 @@ def _noise(sampler: Sampler, likelihood: Likelihood) -> float:
     """The variance of the log likelihood's estimate, at the draws that shape the next round."""
     if likelihood.exact:
         return 0.0
-    mean, covariance = sampler.shape
-    points = likelihood.rng.multivariate_normal(mean, covariance, _NOISE_PAIRS)
+    points = sampler.typical(_NOISE_PAIRS, likelihood.rng)
     pairs = likelihood(points.repeat(2, axis=0)).reshape(-1, 2)
     pairs = pairs[np.isfinite(pairs).any(axis=1)]
     if not len(pairs):

@@ -6,39 +6,19 @@ a noisy but unbiased estimate. It works on normal scores, in which a parameter's
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from lvoc.fitting.proposal import Floats, Normal, Proposal
+
 # From scores, a row for each set of values, to a log likelihood for each.
 LogLikelihood = Callable[[Floats], Floats]
 
-_FREEDOM = 10  # of the Student t proposals, whose tails must outweigh the posterior's
 _DRAWS_PER_PARAMETER = 12  # in a round
 _SUPPORT_PER_PARAMETER = 4  # effective draws that a proposal is shaped from
+_EFFICIENT = 0.4  # effective samples a draw, at which an ellipse is proposal enough
 _IMPOSSIBLE = -1e100  # stands for a log likelihood that is not finite
-
-
-class Normal(NamedTuple):
-    mean: Floats
-    covariance: Floats
-
-    @classmethod
-    def standard(cls, size: int) -> "Normal":
-        return cls(np.zeros(size), np.eye(size))
-
-    @classmethod
-    def of(cls, scores: Floats, weights: Floats) -> "Normal":
-        """The mean and covariance of draws whose weights sum to 1."""
-        mean = weights @ scores
-        offsets = scores - mean
-        return cls(mean, (offsets.T * weights) @ offsets)
-
-    @property
-    def sd(self) -> Floats:
-        return np.sqrt(self.covariance.diagonal())
 
 
 class Sampler:
@@ -57,8 +37,7 @@ class Sampler:
         self.scores, self.log_likelihoods = np.empty((0, size)), np.empty(0)
         self.weights, self.effective_samples, self.log_evidence = np.empty(0), 0.0, -math.inf
         self._mixture, self._shaping, self._kept = np.empty(0), np.empty(0), 1.0
-        self._means, self._whitenings = np.empty((0, 1, size)), np.empty((0, size, size))
-        self._heights = np.empty(0)
+        self._rounds: list[tuple[int, Proposal]] = []
 
     @property
     def draws(self) -> int:
@@ -95,6 +74,12 @@ class Sampler:
     def resampled(self, count: int, rng: np.random.Generator) -> Floats:
         return self.scores[self.chosen(count, rng)]
 
+    def typical(self, count: int, rng: np.random.Generator) -> Floats:
+        """Points from where the sampler is looking, however far it has got."""
+        if not self._shaping.any():
+            return Proposal.like(self.shape).draw(count, rng)
+        return self.scores[rng.choice(self.draws, count, p=self._shaping)]
+
     def run(
         self, likelihood: LogLikelihood, rng: np.random.Generator, effective: float, most_draws: int
     ) -> "Sampler":
@@ -108,22 +93,16 @@ class Sampler:
 
     def add(self, likelihood: LogLikelihood, rng: np.random.Generator, count: int) -> None:
         """One round of draws from `shape`."""
-        mean, covariance = self.shape
-        size = len(mean)
-        root = np.linalg.cholesky(covariance + 1e-12 * np.eye(size))
-        stretch = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
-        fresh = mean + stretch * rng.standard_normal((count, size)) @ root.T
+        proposal = Proposal.like(self.shape)
+        if self._shaping is self.weights and self.effective_samples < _EFFICIENT * self.draws:
+            proposal = proposal.curved(self.scores, self.weights)
+        fresh = proposal.draw(count, rng)
         found = likelihood(fresh)
 
-        whitening = np.linalg.inv(root).T
-        height = count * _student_peak(size) * whitening.diagonal().prod()
-        distances = np.square((self.scores - mean) @ whitening).sum(axis=1)
-        known = self._mixture + height * self._without_own_pull(distances)
-        self._means = np.concatenate([self._means, mean[None, None]])
-        self._whitenings = np.concatenate([self._whitenings, whitening[None]])
-        self._heights = np.append(self._heights, height)
-        distances = np.square((fresh - self._means) @ self._whitenings).sum(axis=2)
-        self._mixture = np.concatenate([known, self._heights @ _falloff(distances, size)])
+        known = self._mixture + count * proposal.density(self.scores, self._shaping, self._kept)
+        self._rounds.append((count, proposal))
+        mixture = sum(drawn * each.density(fresh) for drawn, each in self._rounds)
+        self._mixture = np.concatenate([known, mixture])
         self.scores = np.concatenate([self.scores, fresh])
         found = np.where(np.isfinite(found), found, _IMPOSSIBLE)
         self.log_likelihoods = np.concatenate([self.log_likelihoods, found])
@@ -153,27 +132,6 @@ class Sampler:
             step = mean - self.shape.mean
             covariance += 0.5 * np.outer(step, step)
         self.shape = Normal(mean, covariance)
-
-    def _without_own_pull(self, distances: Floats) -> Floats:
-        """The new proposal's falloff at each old draw, had that draw not helped to shape it.
-
-        A heavy draw pulls the proposal toward itself, which would lower its own weight, and with
-        it the evidence and the posterior's width.
-        """
-        own, size = self._shaping, len(self.shape.mean)
-        pull = (1 - self._kept) * own
-        shrink = np.maximum(1 - pull * distances / (1 - own), 0.05)
-        distances = distances * (1 - pull) / (np.square(1 - own) * shrink)
-        return _falloff(distances, size) * np.sqrt((1 - pull) ** size / shrink)
-
-
-def _student_peak(size: int) -> float:
-    ratio = math.lgamma((_FREEDOM + size) / 2) - math.lgamma(_FREEDOM / 2)
-    return math.exp(ratio - size / 2 * math.log(_FREEDOM * math.pi))
-
-
-def _falloff(squared_distances: Floats, size: int) -> Floats:
-    return (1 + squared_distances / _FREEDOM) ** (-(_FREEDOM + size) / 2)
 
 
 def _normalised(log_weights: Floats) -> tuple[Floats, float]:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from lvoc.fitting.sampler import Floats, LogLikelihood, Normal
+from lvoc.fitting.proposal import Floats, Normal
+from lvoc.fitting.sampler import LogLikelihood
 
 _WIDTH = 3.5  # of the points' spread, in posterior SDs; the prior narrows it
 _POINTS_PER_COEFFICIENT = 2.5  # in a round

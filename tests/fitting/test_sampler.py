@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from lvoc.fitting.sampler import Normal, Sampler
+from lvoc.fitting.proposal import Normal
+from lvoc.fitting.sampler import Sampler
 
 PEAK, SDS = np.array([1.5, -0.8, 0.2, 0.0]), np.array([0.02, 0.1, 0.3, 2.0])
 
@@ -62,3 +63,19 @@ def test_impossible_values_get_no_weight():
     assert half.resampled(500, rng).min() > 0
     none = Sampler(Normal.standard(1)).run(lambda s: np.full(len(s), -np.inf), rng, 100, 500)
     assert (half.possible, none.possible) == (True, False)
+
+
+def test_both_ends_of_a_banana_are_found():
+    """The first parameter keeps its prior, whatever the others' ridge."""
+
+    def banana(scores):
+        first, second, third = scores.T
+        return -0.5 * (np.square(second - 0.3 * first**2 + 0.3) + np.square(third - second)) / 0.01
+
+    grid = np.linspace(-5, 5, 501)
+    weights = np.exp(-(grid**2) / 2 - np.square(0.3 * grid**2 - 0.3))
+    sds = [
+        Sampler(Normal.standard(3)).run(banana, rng, 200, 5000).moments().sd[0]
+        for rng in map(np.random.default_rng, range(10))
+    ]
+    assert np.mean(sds) == pytest.approx(np.sqrt(np.average(grid**2, weights=weights)), rel=0.05)
