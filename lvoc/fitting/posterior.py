@@ -149,10 +149,9 @@ def challenged(posterior: Posterior, effective: int, most_particles: int) -> Pos
             break
         sampler, likelihood = Sampler(start), posterior.likelihood._replace(surface=None)
         rival = refine(sampler, likelihood, sampler.support, most_particles)
-        if _distances(posterior.sampler, rival.sampler.moments().mean[None])[0] < _SAME_PLACE:
-            break
+        same = _distances(posterior.sampler, rival.sampler.moments().mean[None])[0] < _SAME_PLACE
         lead = rival.sampler.log_evidence - posterior.sampler.log_evidence
-        if lead < -_NEGLIGIBLE:
+        if lead < (_NEGLIGIBLE if same else -_NEGLIGIBLE):
             break
         winner, loser = (rival, posterior) if lead > 0 else (posterior, rival)
         if likelihood.long:
@@ -172,12 +171,12 @@ def _promising_place(posterior: Posterior, most_particles: int) -> Normal | None
     moved = np.tile(np.eye(size, dtype=bool), (_PROBES_PER_PARAMETER, 1))
     moved[count // 2 :] |= rng.random((count - count // 2, size)) < 1 / size
     probes = np.where(moved, rng.normal(0, 1.3, moved.shape), sampler.resampled(count, rng))
-    elsewhere = _distances(sampler, probes) > _ELSEWHERE
-    probes, moved = probes[elsewhere], moved[elsewhere]
-    if not len(probes):
-        return None
     typical = sampler.weights @ (sampler.log_likelihoods + sampler.log_prior(sampler.scores))
-    needed = typical - _WITHIN_REACH - sampler.log_prior(probes)
+    # A distant probe need only come close, since its own peak may be higher still. A near one
+    # must beat the peak that was found, which lies half a nat a parameter above a typical draw.
+    distant = _distances(sampler, probes) > _ELSEWHERE
+    needed = typical + np.where(distant, -_WITHIN_REACH, size / 2 + _NEGLIGIBLE)
+    needed -= sampler.log_prior(probes)
     margins = likelihood(probes) - needed
     if not likelihood.exact:
         # A noisy estimate is mostly too low, so a place is dismissed only on a precise one.
