@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 STUDY, SHORT_STUDY = "demo", "try"
 SHORT_DESIGN = {"training_trials": 16, "mapping_trials": 16, "transfer_trials": 20}
+MODELS = ("hybrid", "lvoc", "keys")  # the first plays, and all are fitted
 STOP_SECONDS = 10
 
 
@@ -63,7 +64,8 @@ def _demonstrate(count: int, port: int) -> None:
                 "\n          (a short pilot run, of about three minutes)\n"
             )
             with progress_display("Loading the models") as progress:
-                play(address, model_agents("lvoc"), count, key=key, study=STUDY, progress=progress)
+                agents = model_agents(MODELS[0], spread=True)
+                play(address, agents, count, key=key, study=STUDY, progress=progress)
             click.echo(f"{count} simulated agents have played. Their fits appear as they finish.")
             click.echo("Ctrl-C stops the demo and erases it.")
             server.wait()
@@ -76,7 +78,8 @@ def _add_studies(settings: "ServerSettings") -> str:
     from lvoc_app.server.startup import prepare
     from lvoc_app.studies.spec import StudySpec
 
-    paper = StudySpec.parse({"name": STUDY, "payment": {"bonus_per_point": "none"}})
+    plan = {"models": MODELS, "predictors": ["group"]}
+    paper = StudySpec.parse({"name": STUDY, "plan": plan, "payment": {"bonus_per_point": "none"}})
     short = paper.changed(
         name=SHORT_STUDY, title="Short colour and word study", design=SHORT_DESIGN
     )
@@ -88,17 +91,7 @@ def _add_studies(settings: "ServerSettings") -> str:
 def _server(data: Path, port: int) -> Iterator[tuple["subprocess.Popen[str]", str]]:
     environment = {name: text for name, text in os.environ.items() if not name.startswith("LVOC_")}
     environment["TMPDIR"] = str(data)  # so that what jobs write is erased with the rest
-    serve = [
-        sys.executable,
-        "-P",
-        "-m",
-        "lvoc_app",
-        "serve",
-        "--data",
-        str(data),
-        "--port",
-        str(port),
-    ]
+    serve = [sys.executable, "-P", "-m", "lvoc_app", "serve", f"--data={data}", f"--port={port}"]
     with subprocess.Popen(serve, env=environment, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout

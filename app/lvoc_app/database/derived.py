@@ -1,5 +1,7 @@
 """Tables of what is computed from runs, and can be computed again."""
 
+import gzip
+import json
 import time
 from typing import Any
 
@@ -26,7 +28,7 @@ jobs = Table(
     metadata,
     key("id", Integer),
     required("subject", Text, unique=True),
-    required("task", Text),  # fit, overview, report or reproduction
+    required("task", Text),  # a key of the tasks in jobs/worker.py
     Column("study_id", Integer, ForeignKey("studies.id"), index=True),
     Column("run_id", Integer, erased_with("runs"), unique=True),
     required("arguments", JSON),
@@ -58,6 +60,30 @@ job_files = Table(
 )
 
 FIRST_SEED = 0
+# A fit job's files. The draws are kept apart from its result, which pages read for every run.
+DRAWS, LATENTS = "draws.json", "latents.parquet"
+
+
+def stored_file(connection: Connection, job_id: int, name: str) -> bytes | None:
+    which = (job_files.c.job_id == job_id) & (job_files.c.name == name)
+    gzipped = connection.scalar(select(job_files.c.gzipped).where(which))
+    return None if gzipped is None else gzip.decompress(gzipped)
+
+
+def stored_names(connection: Connection, job_id: int) -> list[str]:
+    return sorted(connection.scalars(select(job_files.c.name).where(job_files.c.job_id == job_id)))
+
+
+def stored_fits(connection: Connection, job: Any) -> list[dict[str, Any]]:
+    """The whole rows of the fits table that a fit job holds."""
+    draws = json.loads(stored_file(connection, job.id, DRAWS) or "{}")
+    return [fit | {"draws": draws.get(fit["model"])} for fit in job.result["fits"]]
+
+
+def waiting() -> dict[str, Any]:
+    """The values of a job that has just joined the queue."""
+    cleared = dict.fromkeys(("lease", "lease_until", "stage", "steps_done", "steps", "error"))
+    return {"state": "pending", "queued_at": time.time(), "attempts": 0, **cleared}
 
 
 def queue(
@@ -72,12 +98,10 @@ def queue(
     """Have a subject computed, or computed again. A worker that is at it now loses its lease."""
     if study_id and not run_id:
         _lock_study(connection, study_id)
-    waiting = {"state": "pending", "queued_at": time.time(), "attempts": 0}
-    waiting |= dict.fromkeys(("lease", "lease_until", "stage", "steps_done", "steps", "error"))
-    values = waiting | {"arguments": {"seed": FIRST_SEED} | arguments}
+    values = waiting() | {"task": task, "arguments": {"seed": FIRST_SEED} | arguments}
     connection.execute(
         upsert(connection, jobs)
-        .values(subject=subject, task=task, study_id=study_id, run_id=run_id, **values)
+        .values(subject=subject, study_id=study_id, run_id=run_id, **values)
         .on_conflict_do_update(index_elements=["subject"], set_=values)
     )
 

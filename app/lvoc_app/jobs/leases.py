@@ -6,14 +6,14 @@ queued again, changes nothing.
 
 import secrets
 import time
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Double, cast, func, literal, select
+from sqlalchemy import ColumnElement, Connection, Double, case, cast, func, literal, select
 
 from lvoc import __version__
 from lvoc_app.database.connection import Database
-from lvoc_app.database.derived import job_files, jobs
+from lvoc_app.database.derived import job_files, jobs, waiting
 from lvoc_app.jobs.outcomes import Outcome
 
 LEASE_SECONDS = 20
@@ -27,16 +27,19 @@ class Claim(NamedTuple):
     run_id: int | None
     arguments: dict[str, Any]
     lease: str
+    own_models: tuple[str, ...] = ()  # the worker's --model options
 
 
-def claim(database: Database, tasks: Collection[str]) -> Claim | None:
-    """The job that has waited longest, unless another worker gets it first."""
+def claim(database: Database, tasks: Sequence[str]) -> Claim | None:
+    """The oldest job of the first task that has one, unless another worker gets it first."""
     with database.reading() as connection:  # an idle worker never takes the write lock
         if connection.scalar(select(jobs.c.id).where(_due(connection, tasks)).limit(1)) is None:
             return None
     with database.writing() as connection:
         oldest = select(*jobs.c["id", "attempts"]).where(_due(connection, tasks))
-        oldest = oldest.order_by(jobs.c.queued_at).limit(1).with_for_update(skip_locked=True)
+        urgency = case({task: place for place, task in enumerate(tasks)}, value=jobs.c.task)
+        oldest = oldest.order_by(urgency, jobs.c.queued_at).limit(1)
+        oldest = oldest.with_for_update(skip_locked=True)
         while job := connection.execute(oldest).first():
             update = jobs.update().where(jobs.c.id == job.id)
             if job.attempts < MOST_ATTEMPTS:
@@ -46,7 +49,8 @@ def claim(database: Database, tasks: Collection[str]) -> Claim | None:
                     lease=secrets.token_hex(16),
                     lease_until=_now(connection) + LEASE_SECONDS,
                 )
-                return Claim(*connection.execute(taken.returning(*jobs.c[Claim._fields])).one())
+                stored = jobs.c[Claim._fields[:-1]]
+                return Claim(*connection.execute(taken.returning(*stored)).one())
             why = f"The worker died {MOST_ATTEMPTS} times at this job. Is memory short?"
             connection.execute(update.values(state="failed", lease=None, error=why))
     return None
@@ -61,10 +65,15 @@ def renew(connection: Connection, job: Claim, stage: str, done: int, total: int)
 def finish(connection: Connection, job: Claim, outcome: Outcome) -> None:
     stamp = {"computed_at": time.time(), "version": __version__, "seed": job.arguments["seed"]}
     result = {"inputs": outcome.inputs, "result": outcome.result}
-    if _change(connection, job, state="done", lease=None, **stamp, **result):
+    onward = {"state": "pending", "task": outcome.then, "attempts": 0, "stage": None}
+    state = onward if outcome.then else {"state": "done"}
+    if _change(connection, job, lease=None, **state, **stamp, **result):
         connection.execute(job_files.delete().where(job_files.c.job_id == job.id))
         for name, gzipped in outcome.gzipped.items():
             connection.execute(job_files.insert().values(job_id=job.id, name=name, gzipped=gzipped))
+        for run_id in outcome.refit:
+            again = jobs.update().where(jobs.c.run_id == run_id, jobs.c.state == "done")
+            connection.execute(again.values(task="fit", **waiting()))
 
 
 def fail(connection: Connection, job: Claim, why: str) -> None:
@@ -82,7 +91,7 @@ def _change(connection: Connection, job: Claim, **values: Any) -> bool:
     return connection.execute(update.values(**values)).rowcount == 1
 
 
-def _due(connection: Connection, tasks: Collection[str]) -> ColumnElement[bool]:
+def _due(connection: Connection, tasks: Sequence[str]) -> ColumnElement[bool]:
     return (
         jobs.c.state.in_(("pending", "running"))
         & jobs.c.task.in_(tasks)

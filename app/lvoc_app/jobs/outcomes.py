@@ -2,35 +2,30 @@
 
 import gzip
 import math
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-from sqlalchemy import Connection, select
-
-from lvoc_app.database.derived import job_files
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 
 class Outcome(NamedTuple):
     inputs: str  # says which data it came from, so that a stale result can be told
     result: dict[str, Any]
     gzipped: dict[str, bytes]  # files by name
+    then: str | None = None  # the task that the job goes on to, while this result is shown
+    refit: Sequence[int] = ()  # runs whose fits were found to lack a model
 
 
 def packed(content: bytes) -> bytes:
     return gzip.compress(content, compresslevel=6, mtime=0)
 
 
-def stored_file(connection: Connection, job_id: int, name: str) -> bytes | None:
-    # PostgreSQL rejects text with a NUL, which no name has.
-    which = (job_files.c.job_id == job_id) & (job_files.c.name == name.replace("\0", "?"))
-    gzipped = connection.scalar(select(job_files.c.gzipped).where(which))
-    return None if gzipped is None else gzip.decompress(gzipped)
+def drawn(figures: Mapping[str, "Figure"]) -> dict[str, bytes]:
+    from lvoc.figures.style import rendered
 
-
-def stored_names(connection: Connection, job_id: int) -> list[str]:
-    return sorted(connection.scalars(select(job_files.c.name).where(job_files.c.job_id == job_id)))
+    return {f"{name}.svg": packed(rendered(figure)) for name, figure in figures.items()}
 
 
 def records(table: "pd.DataFrame") -> list[dict[str, Any]]:

@@ -1,83 +1,142 @@
-"""A study's Figure 4 and model comparison, from what its runs' fits have stored."""
+"""The figures and the model comparison of a study's Results page, from its runs' stored fits."""
 
+import io
 import json
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 from sqlalchemy import Connection, select
 
-from lvoc.figures.behavior import error_rate_figure
-from lvoc.figures.style import rendered
+from lvoc.errors import InputError
+from lvoc.figures import behavior, latents, model_selection
 from lvoc.fitting.columns import FIT_COLUMNS
-from lvoc.fitting.comparison import compare
+from lvoc.fitting.comparison import compare, criterion_of
+from lvoc.models import Model
 from lvoc.progress import Progress
-from lvoc.task.outcomes import error_rates
+from lvoc.task.outcomes import error_rates, is_simulated
+from lvoc.task.table_design import with_design
 from lvoc_app.database.connection import Database
-from lvoc_app.database.derived import jobs
+from lvoc_app.database.derived import LATENTS, jobs, stored_file
 from lvoc_app.database.tables import runs
-from lvoc_app.exports.selection import Selection, in_batches
+from lvoc_app.exports.selection import Selection, in_batches, select_runs
 from lvoc_app.exports.tables import fit_inputs, frame_of
 from lvoc_app.jobs.leases import Claim
-from lvoc_app.jobs.outcomes import Outcome, packed, records, stored_file
-from lvoc_app.jobs.stamps import overview_inputs, overview_runs
+from lvoc_app.jobs.models import is_fitted_with, models_for
+from lvoc_app.jobs.outcomes import Outcome, drawn, packed, records
+from lvoc_app.jobs.stamps import overview_inputs
 from lvoc_app.runs.table import trials_of
 from lvoc_app.studies.store import study_numbered
 
-Rates = dict[str, dict[str, float]]  # by participant, and then by trial type
+Cells = list[dict[str, Any]]  # one run's error_rate by level and trial_type
+Fitted = Any  # a run, with its fit job's ID, state, inputs and result
 
-_UNFITTED = "unfitted.json"
+MOST_TRACED = 60  # runs whose trial-wise variables are averaged
+_OBSERVED = "observed.json"
+_CELL = ["level", "trial_type", "error_rate"]
+_MODEL_MARKS = "The open marks are the fitted model, playing each person's own trials."
 
 
 def draw_overview(database: Database, job: Claim, progress: Progress) -> Outcome:
     assert job.study_id
     with database.reading() as connection:
         study = study_numbered(connection, job.study_id)
-        selection = overview_runs(connection, study, job.arguments["kind"])
-        inputs = overview_inputs(connection, selection)
+        selection = select_runs(connection, study, job.arguments["kind"]).analysed(connection)
+        inputs = overview_inputs(connection, selection, job.own_models)
         query = select(
-            *runs.c["id", "participant", "group", "rewarded_saved"], *jobs.c["inputs", "result"]
+            *runs.c["id", "participant", "group", "rewarded_saved"],
+            *jobs.c["state", "inputs", "result"],
+            jobs.c.id.label("job_id"),
         )
         query = query.outerjoin(jobs, jobs.c.run_id == runs.c.id).where(selection.where)
         everyone = connection.execute(query.order_by(runs.c.id)).all()
-        fitted = {run.participant: run.result for run in everyone if run.inputs == fit_inputs(run)}
-        waiting = {run.participant: run.id for run in everyone if run.participant not in fitted}
-        unfitted = _unfitted_rates(connection, job, selection, waiting, progress)
+        observed = _observed(connection, job, selection, everyone, progress)
+        try:
+            models, problem = models_for(study.spec.plan, job.own_models), None
+        except InputError as error:
+            models, problem = [], str(error)
+        current = [run for run in everyone if models and run.inputs == fit_inputs(run)]
+        modelled = [run for run in current if is_fitted_with(run.result, models[:1])]
+        compared = [run for run in modelled if is_fitted_with(run.result, models)]
+        courses = _courses(connection, selection, compared, models[0]) if compared else None
     progress("Drawing", 0, 1)
-    groups = {run.participant: run.group for run in everyone}
-    observed = unfitted | {name: result["observed"] for name, result in fitted.items()}
-    predicted = {name: result["predicted"] for name, result in fitted.items()}
-    figure = error_rate_figure(
-        _rate_table(observed, groups).assign(kind=selection.kind), _rate_table(predicted, groups)
-    )
-    fits = [fit | {"participant": name} for name, each in fitted.items() for fit in each["fits"]]
-    result = {
-        "runs": len(everyone),
-        "fitted": sum(map(bool, predicted.values())),
-        "comparison": records(compare(frame_of(fits, FIT_COLUMNS))) if fits else [],
+    predicted = [cell for run in modelled for cell in _predicted(run)]
+    figures = {
+        "errors": behavior.error_rate_figure(
+            _rates([cell for cells in observed.values() for cell in cells], selection),
+            _rates(predicted, selection),
+            models[0].title if models else "",
+            design=selection.design,
+        )
     }
-    files = {"figure4.svg": rendered(figure), _UNFITTED: json.dumps(unfitted).encode()}
-    return Outcome(inputs, result, {name: packed(content) for name, content in files.items()})
+    captions = {"errors": f"{behavior.CAPTIONS['error_rates']} {_MODEL_MARKS * bool(predicted)}"}
+    result: dict[str, Any] = {
+        "runs": len(everyone),
+        "fitted": sum(bool(run.result["predicted"]) for run in modelled),
+        "titles": {model.name: model.title for model in models},
+        "problem": problem,
+        "captions": captions,
+    }
+    if compared:
+        rows = [fit for run in compared for fit in run.result["fits"]]
+        fits = frame_of([fit for fit in rows if fit["model"] in result["titles"]], FIT_COLUMNS)
+        result |= {"comparison": records(compare(fits)), "criterion": criterion_of(fits)}
+        if len(models) > 1:
+            figures["selection"] = model_selection.model_selection_figure(fits)
+            captions["selection"] = model_selection.CAPTION
+    if courses:
+        figures["latents"], captions["latents"] = courses, latents.CAPTION
+        result["latents"] = {latent.name: latent.meaning for latent in models[0].latents}
+    files = drawn(figures) | {_OBSERVED: packed(json.dumps(observed).encode())}
+    refit = [run.id for run in current if not is_fitted_with(run.result, models)]
+    return Outcome(inputs, result, files, refit=refit)
 
 
-def _unfitted_rates(
+def _observed(
     connection: Connection,
     job: Claim,
     selection: Selection,
-    waiting: dict[str, int],
+    everyone: Sequence[Fitted],
     progress: Progress,
-) -> Rates:
-    """A finished run never changes, so one in a long queue for its fit is read only once."""
-    known: Rates = json.loads(stored_file(connection, job.id, _UNFITTED) or "{}")
-    unread, done = [run_id for name, run_id in waiting.items() if name not in known], 0
+) -> dict[str, Cells]:
+    """Trials are append-only, so a run is read again only when it has more of them."""
+    known: dict[str, Cells] = json.loads(stored_file(connection, job.id, _OBSERVED) or "{}")
+    keys = {run.participant: f"{run.id} {fit_inputs(run)}" for run in everyone}
+    unread, done = [run.id for run in everyone if keys[run.participant] not in known], 0
     for batch in in_batches(connection, unread, selection.design):
-        rates = error_rates(trials_of(connection, selection.study, batch))
-        for cell in rates.itertuples():
-            known.setdefault(cell.participant, {})[cell.trial_type] = cell.error_rate
+        rates = error_rates(trials_of(connection, selection.study, batch), everybody=True)
+        for name, cell in zip(rates["participant"], records(rates[_CELL]), strict=True):
+            known.setdefault(keys[name], []).append(cell)
         done += len(batch)
         progress("Reading trials", done, len(unread))
-    return {name: known.get(name, {}) for name in waiting}
+    return {key: known.get(key, []) for key in keys.values()}
 
 
-def _rate_table(rates: Rates, groups: dict[str, int]) -> pd.DataFrame:
-    rows = [(groups[name], *cell) for name, cells in rates.items() for cell in cells.items()]
-    table = pd.DataFrame(rows, columns=["group", "trial_type", "error_rate"])
-    return table.astype({"group": int, "error_rate": float})
+def _predicted(run: Fitted) -> Cells:
+    cells = run.result["predicted"]
+    if isinstance(cells, dict):  # as schema 0002 stored it, when the level was always the group
+        return [dict(zip(_CELL, (run.group, *cell), strict=True)) for cell in cells.items()]
+    return list(cells)
+
+
+def _rates(cells: Cells, selection: Selection) -> pd.DataFrame:
+    table = pd.DataFrame(cells, columns=_CELL).astype({"level": int, "error_rate": float})
+    return with_design(table.assign(group=table["level"], kind=selection.kind), selection.design)
+
+
+def _courses(
+    connection: Connection, selection: Selection, fitted: list[Fitted], model: Model
+) -> Figure | None:
+    """From runs that are evenly spaced in their order of arrival."""
+    count = min(len(fitted), MOST_TRACED)
+    chosen = [fitted[place * len(fitted) // count] for place in range(count)]
+    files = [stored_file(connection, run.job_id, LATENTS) for run in chosen]
+    if not any(files):
+        return None
+    traced = pd.concat(pd.read_parquet(io.BytesIO(file)) for file in files if file)
+    batches = in_batches(connection, [run.id for run in chosen], selection.design)
+    trials = pd.concat(trials_of(connection, selection.study, batch) for batch in batches)
+    rows = trials[trials["phase"] != "training"].merge(traced, on=["participant", "trial"])
+    courses = latents.courses_of(rows, [latent.name for latent in model.latents])
+    return latents.latent_course_figure(courses, simulated=is_simulated(trials))

@@ -11,15 +11,13 @@ from multiprocessing.connection import Connection as Pipe
 from pkgutil import resolve_name
 from typing import Any
 
-from sqlalchemy.exc import InterfaceError, OperationalError
-
 from lvoc.errors import InputError
 from lvoc_app.database.connection import Database, database_url
+from lvoc_app.database.trouble import TROUBLE, explained
 from lvoc_app.exports.priority import lower_priority
 from lvoc_app.jobs.leases import Claim
 from lvoc_app.settings import ServerSettings
 
-DATABASE_TROUBLE = (OperationalError, InterfaceError)
 PROGRESS_SECONDS = 0.2
 
 log = logging.getLogger(__name__)
@@ -45,7 +43,7 @@ class Computer:
                 process = spawning.Process(target=_serve, args=(self.settings, theirs))
                 process.start()
             self.process = process
-        self.pipe.send((self.tasks[job.task], job))
+        self.pipe.send((self.tasks[job.task], job._replace(own_models=self.settings.models)))
 
     def answer(self, seconds: float) -> tuple[str, Any]:
         """The next answer, or ("silent", None)."""
@@ -88,8 +86,8 @@ def _serve(settings: ServerSettings, pipe: Pipe) -> None:
 def _compute(function: str, database: Database, job: Claim, progress: Any) -> tuple[str, Any]:
     try:
         return "done", resolve_name(function)(database, job, progress)
-    except DATABASE_TROUBLE as error:
-        log.warning("The %s job %d waits for the database: %s", job.task, job.id, error.orig)
+    except TROUBLE as error:
+        log.warning("The %s job %d waits for the database: %s", job.task, job.id, explained(error))
         return "postponed", None
     except InputError as error:
         return "failed", str(error)

@@ -9,6 +9,7 @@ from lvoc_app.database.connection import Database
 from lvoc_app.exports.selection import select_runs
 from lvoc_app.exports.tables import log_of, whole_table
 from lvoc_app.jobs.leases import Claim
+from lvoc_app.jobs.models import models_for
 from lvoc_app.jobs.outcomes import Outcome, packed
 from lvoc_app.jobs.scratch import scratch_folder
 from lvoc_app.jobs.stamps import report_inputs
@@ -23,9 +24,10 @@ def write_report(database: Database, job: Claim, progress: Progress) -> Outcome:
         selection = select_runs(connection, study, job.arguments["kind"])
         if not selection.run_ids:
             raise InputError("There are no runs to analyse.")
-        inputs = report_inputs(connection, selection)
+        inputs = report_inputs(connection, selection, job.own_models)
         trials = whole_table(connection, selection, "trials", progress)
         fits = whole_table(connection, selection, "fits")
+        people = whole_table(connection, selection, "participants")
         departures = log_of(connection, selection)
     with scratch_folder(database, job) as folder:
         analysis = lvoc.analyze(
@@ -35,13 +37,16 @@ def write_report(database: Database, job: Claim, progress: Progress) -> Outcome:
             plan=study.spec.plan,
             fingerprint=selection.fingerprint,
             departures=departures,
+            models=models_for(study.spec.plan, job.own_models),
             fits=fits,
+            people=people,
             seed=job.arguments["seed"],
             workers=1,
             progress=progress,
         )
-        said = {"answer": analysis.answer, "warnings": analysis.warnings}
-        return Outcome(inputs, said | {"runs": len(selection.run_ids)}, _files(folder))
+        files = _files(folder) | {analysis.file_name: packed(analysis.standalone.encode())}
+    said = ("answer", "warnings", "summary", "file_name")
+    return Outcome(inputs, {name: getattr(analysis, name) for name in said}, files)
 
 
 def write_reproduction(database: Database, job: Claim, progress: Progress) -> Outcome:
@@ -53,4 +58,4 @@ def write_reproduction(database: Database, job: Claim, progress: Progress) -> Ou
 
 
 def _files(folder: Path) -> dict[str, bytes]:
-    return {file.name: packed(file.read_bytes()) for file in sorted(folder.iterdir())}
+    return {file.name: packed(file.read_bytes()) for file in sorted(folder.glob("[!.]*"))}

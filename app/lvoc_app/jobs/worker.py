@@ -18,19 +18,24 @@ from typing import Any
 from sqlalchemy import Connection
 
 from lvoc_app.database.connection import Database, database_url
+from lvoc_app.database.trouble import TROUBLE, explained
 from lvoc_app.jobs import leases
-from lvoc_app.jobs.process import DATABASE_TROUBLE, Computer
+from lvoc_app.jobs.process import Computer
 from lvoc_app.jobs.scratch import sweep_scratch
 from lvoc_app.settings import ServerSettings
 
-Tasks = Mapping[str, str]  # a task's name, and the function that computes it
+Tasks = Mapping[str, str]  # each task's name and function, the most urgent first
 
-FITS: Tasks = {"fit": "lvoc_app.jobs.fits:fit_run"}
+FITS: Tasks = {
+    "fit": "lvoc_app.jobs.fits:fit_main_model",
+    "details": "lvoc_app.jobs.fits:fit_other_models",
+}
 FIGURES: Tasks = {
     "overview": "lvoc_app.jobs.overview:draw_overview",
     "simulation": "lvoc_app.jobs.simulation:simulate_design",
 }
 LONG: Tasks = {
+    "population": "lvoc_app.jobs.population:fit_everybody",
     "report": "lvoc_app.jobs.reports:write_report",
     "reproduction": "lvoc_app.jobs.reports:write_reproduction",
 }
@@ -86,7 +91,7 @@ class Lane:
         """Do one job, if one is due."""
         try:
             job = leases.claim(self.database, list(self.tasks))
-        except DATABASE_TROUBLE as error:
+        except TROUBLE as error:
             self._complain(error)
             return False
         self.troubled = False
@@ -123,7 +128,7 @@ class Lane:
         try:
             with self.database.writing() as connection:
                 return leases.renew(connection, job, *progress)
-        except DATABASE_TROUBLE as error:
+        except TROUBLE as error:
             self._complain(error)
             return True  # carry on: the lease is checked again when the result is handed in
 
@@ -132,16 +137,16 @@ class Lane:
             try:
                 with self.database.writing() as connection:
                     return write(connection)
-            except DATABASE_TROUBLE as error:
+            except TROUBLE as error:
                 self._complain(error)
                 if self.stopping.wait(POLL_SECONDS):
                     return None
 
     def _sweep(self) -> None:
-        with suppress(*DATABASE_TROUBLE):
+        with suppress(*TROUBLE):
             sweep_scratch(self.database)
 
-    def _complain(self, error: Any) -> None:
+    def _complain(self, error: Exception) -> None:
         if not self.troubled:
-            log.warning("The worker is waiting for the database: %s", error.orig)
+            log.warning("The worker is waiting for the database: %s", explained(error))
         self.troubled = True

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from flask import Response
+from markupsafe import Markup
 from sqlalchemy import Connection
 
-from lvoc_app.database.derived import jobs
+from lvoc_app.database.derived import jobs, stored_file, stored_names
 from lvoc_app.errors import Refusal
-from lvoc_app.jobs.outcomes import stored_file, stored_names
 
 Job = Any  # a row of `jobs`
 
@@ -24,9 +24,10 @@ _MEDIA_TYPES = {
 }
 # Reports and figures hold their own styles and images, and no script.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'none'"
+_BACK = Markup('<nav><a href="{}">← Back to {}</a></nav>')
 _OUT_OF_DATE = (
-    b'<p class="warning" role="note"><strong>Out of date.</strong> Runs, decisions or the plan '
-    b"have changed since this report was written.</p>"
+    b'<p class="warning" role="note"><strong>Out of date.</strong> Runs, fits, decisions or the '
+    b"plan have changed since this report was written.</p>"
 )
 
 
@@ -39,15 +40,24 @@ def is_under_way(job: Job | None) -> bool:
 
 
 def send_stored(
-    connection: Connection, job: Job | None, name: str, label: str, *, stale: bool = False
+    connection: Connection,
+    job: Job | None,
+    name: str,
+    label: str,
+    *,
+    stale: bool = False,
+    back: tuple[str, str] | None = None,
 ) -> Response:
-    """One of a job's files, or all as a zip. `label` starts the name that it is saved under."""
+    """One of a job's files, or all as a zip. `label` starts the name that it is saved under.
+
+    `back` is the address and the name of the page to which a report links, when read in place.
+    """
 
     def content(name: str) -> bytes:
         found = job and stored_file(connection, job.id, name)
         if not isinstance(found, bytes):
             raise Refusal(404, "no_such_file", "There is no such result, or not yet.")
-        if stale and name == REPORT:
+        if stale and name.endswith(".html"):
             return found.replace(b"<main>", b"<main>" + _OUT_OF_DATE, 1)
         return found
 
@@ -59,8 +69,10 @@ def send_stored(
         body = file.getvalue()
     else:
         body = content(name)
+    if back and name == REPORT:
+        body = body.replace(b"<body>", b"<body>" + _BACK.format(*back).encode(), 1)
     media_type = _MEDIA_TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
     response = Response(body, mimetype=media_type, headers={"Content-Security-Policy": _POLICY})
-    saved_as = f"{label}{'-out-of-date' * stale}-{name}"
+    saved_as = f"{label}{'-out-of-date' * stale}-{name.removeprefix(f'{label}-')}"
     response.headers.set("Content-Disposition", "inline", filename=saved_as)
     return response

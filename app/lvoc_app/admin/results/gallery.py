@@ -33,7 +33,9 @@ def start_reproduction(reproduction: str) -> ResponseReturnValue:
 @blueprint.get("/gallery/<reproduction>/<name>")
 def gallery_file(reproduction: str, name: str) -> ResponseReturnValue:
     with database().reading() as connection:
-        return send_stored(connection, job_about(connection, _subject(reproduction)), name, "lvoc")
+        job = job_about(connection, _subject(reproduction))
+        back = url_for("admin.gallery", _anchor=reproduction), "the model gallery"
+        return send_stored(connection, job, name, f"lvoc-{reproduction}", back=back)
 
 
 def _subject(reproduction: str) -> str:

@@ -1,22 +1,30 @@
-"""A study's results at a glance: Figure 4, data beside model, and the model comparison."""
+"""A study's results at a glance: data beside model, the models compared, and the population."""
+
+from collections import Counter
+from typing import Any
 
 from flask import flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import func, select
+from sqlalchemy import Connection, select
 
 from lvoc import __version__
+from lvoc.reports.key import key_html
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.results.files import is_under_way, job_about, send_stored
 from lvoc_app.admin.visibility import view_of
 from lvoc_app.admin.wording import counted
 from lvoc_app.database.derived import jobs, queue, queue_fit
 from lvoc_app.database.tables import runs
-from lvoc_app.exports.selection import require_sight
-from lvoc_app.jobs.stamps import overview_inputs, overview_runs
+from lvoc_app.exports.selection import Selection, select_runs
+from lvoc_app.exports.tables import fit_inputs
+from lvoc_app.jobs.stamps import overview_inputs, population_inputs
 from lvoc_app.studies.store import Study, study_named
-from lvoc_app.web import database
+from lvoc_app.web import database, settings
 
 FAILURES_SHOWN = 10
+_INPUTS = {"overview": overview_inputs, "population": population_inputs}
+
+blueprint.add_app_template_global(key_html)
 
 
 @blueprint.get("/studies/<study>/results")
@@ -26,33 +34,45 @@ def results(study: str) -> ResponseReturnValue:
         view = view_of(connection, found)
         if view["blind"]:
             return render_template("admin/results/overview.html", **view)
-        selection = overview_runs(connection, found, view["kind"])
-        inputs = overview_inputs(connection, selection)
-        job = job_about(connection, _subject(found, view["kind"]))
-        fits = select(jobs.c.state).join(runs, runs.c.id == jobs.c.run_id).where(selection.where)
-        by_state = fits.add_columns(func.count()).group_by(jobs.c.state)
-        failed = fits.add_columns(runs.c.participant).where(jobs.c.state == "failed")
-        view["fits"] = {state: count for state, count in connection.execute(by_state)}  # noqa: C416
-        view["failed"] = connection.execute(failed.order_by(runs.c.id).limit(FAILURES_SHOWN)).all()
+        selection = _analysed(connection, found, view["kind"])
+        inputs = overview_inputs(connection, selection, settings().models)
+        job = job_about(connection, _subject("overview", found, view["kind"]))
+        view |= _fits(connection, selection)
+        view["population"] = pooled = job_about(
+            connection, _subject("population", found, view["kind"])
+        )
+        if pooled and pooled.result:
+            wanted = population_inputs(connection, selection, settings().models)
+            view["population_stale"] = pooled.inputs != wanted
     stale = job is None or (job.inputs, job.version) != (inputs, __version__)
     failed_on_these = job and job.state == "failed" and job.arguments["wanted"] == inputs
     if selection.run_ids and stale and not is_under_way(job) and not failed_on_these:
-        _queue_overview(found, view["kind"], inputs)
+        _queue("overview", found, view["kind"], wanted=inputs)
     return render_template(
         "admin/results/overview.html", selection=selection, job=job, stale=stale, **view
     )
 
 
-@blueprint.get("/studies/<study>/results/figure4.svg")
-def results_figure(study: str) -> ResponseReturnValue:
+@blueprint.get("/studies/<study>/results/<any(overview, population):task>/<name>")
+def results_file(study: str, task: str, name: str) -> ResponseReturnValue:
     with database().reading() as connection:
         found = study_named(connection, study)
         kind = view_of(connection, found)["kind"]
-        require_sight(found, kind)
-        job = job_about(connection, _subject(found, kind))
-        inputs = overview_inputs(connection, overview_runs(connection, found, kind))
+        inputs = _INPUTS[task](connection, _analysed(connection, found, kind), settings().models)
+        job = job_about(connection, _subject(task, found, kind))
         stale = job is not None and job.inputs != inputs
-        return send_stored(connection, job, "figure4.svg", f"{found.name}-{kind}", stale=stale)
+        return send_stored(connection, job, name, f"{found.name}-{kind}", stale=stale)
+
+
+@blueprint.post("/studies/<study>/results/population")
+def fit_population(study: str) -> ResponseReturnValue:
+    with database().reading() as connection:
+        found = study_named(connection, study)
+        kind = _analysed(connection, found, view_of(connection, found)["kind"]).kind
+        job = job_about(connection, _subject("population", found, kind))
+    if not is_under_way(job):
+        _queue("population", found, kind)
+    return redirect(url_for("admin.results", study=study, kind=kind, _anchor="population"), 303)
 
 
 @blueprint.post("/studies/<study>/results/retry")
@@ -60,22 +80,48 @@ def retry_results(study: str) -> ResponseReturnValue:
     with database().writing() as connection:
         found = study_named(connection, study)
         kind = view_of(connection, found)["kind"]
-        selection = overview_runs(connection, found, kind)
         failed = runs.select().join(jobs, jobs.c.run_id == runs.c.id)
-        failed = failed.where(selection.where, jobs.c.state == "failed")
+        failed = failed.where(_analysed(connection, found, kind).where, jobs.c.state == "failed")
         again = connection.execute(failed.with_for_update(of=runs, key_share=True)).all()
         for run in again:
             queue_fit(connection, run)
-    _queue_overview(found, kind, None)
-    flash(f"Queued {counted(len(again), 'failed fit')} and the figure again.")
+    _queue("overview", found, kind, wanted=None)
+    flash(f"{counted(len(again), 'failed fit')} and the figures will be computed again.")
     return redirect(url_for("admin.results", study=study, kind=kind), 303)
 
 
-def _subject(study: Study, kind: str) -> str:
-    return f"overview {study.id} {kind}"
+def _analysed(connection: Connection, study: Study, kind: str) -> Selection:
+    return select_runs(connection, study, kind).analysed(connection)
 
 
-def _queue_overview(study: Study, kind: str, wanted: str | None) -> None:
+def _fits(connection: Connection, selection: Selection) -> dict[str, Any]:
+    """How far the runs' fits have come, which failed, and a run whose page shows one."""
+    status = jobs.c.result[("fits", 0, "status")].as_string().label("status")
+    query = select(*runs.c["participant", "rewarded_saved"], *jobs.c["state", "inputs"], status)
+    query = query.outerjoin(jobs, jobs.c.run_id == runs.c.id).where(selection.where)
+    by_standing: dict[str, list[str]] = {}
+    for run in connection.execute(query.order_by(runs.c.id)):
+        by_standing.setdefault(_standing(run), []).append(run.participant)
+    return {
+        "fits": Counter({standing: len(names) for standing, names in by_standing.items()}),
+        "failed": by_standing.get("failed", [])[:FAILURES_SHOWN],
+        "example": by_standing.get("fitted", [None])[0],
+    }
+
+
+def _standing(run: Any) -> str:
+    if run.state in ("pending", "running"):
+        return "waiting"
+    if run.state == "failed":
+        return "failed"
+    return "fitted" if run.inputs == fit_inputs(run) and run.status != "refused" else "unfitted"
+
+
+def _subject(task: str, study: Study, kind: str) -> str:
+    return f"{task} {study.id} {kind}"
+
+
+def _queue(task: str, study: Study, kind: str, **arguments: Any) -> None:
     with database().writing() as connection:
-        subject = _subject(study, kind)
-        queue(connection, "overview", subject, study_id=study.id, kind=kind, wanted=wanted)
+        subject = _subject(task, study, kind)
+        queue(connection, task, subject, study_id=study.id, kind=kind, **arguments)

@@ -2,17 +2,18 @@
 
 from flask import redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
+from sqlalchemy import Connection, select
 
 from lvoc.errors import InputError
 from lvoc_app.admin.blueprint import blueprint, refusal_shown
 from lvoc_app.admin.results.files import is_under_way, job_about, send_stored
 from lvoc_app.admin.visibility import view_of
-from lvoc_app.database.derived import queue
-from lvoc_app.exports.selection import select_runs
-from lvoc_app.jobs.outcomes import stored_names
+from lvoc_app.database.derived import queue, stored_names
+from lvoc_app.database.tables import runs
+from lvoc_app.exports.selection import Selection, select_runs
 from lvoc_app.jobs.stamps import report_inputs
 from lvoc_app.studies.store import Study, study_named
-from lvoc_app.web import database
+from lvoc_app.web import database, settings
 
 
 @blueprint.get("/studies/<study>/report")
@@ -22,9 +23,13 @@ def report(study: str) -> ResponseReturnValue:
         view = view_of(connection, found)
         if not view["blind"]:
             view["selection"] = selection = select_runs(connection, found, view["kind"])
+            view["has_trials"] = _has_trials(connection, selection)
+            view["analysed"] = len(selection.analysed(connection).run_ids)
             view["job"] = job = job_about(connection, _subject(found, view["kind"]))
             if job and job.result:
-                view["stale"] = job.inputs != report_inputs(connection, selection)
+                view["stale"] = job.inputs != report_inputs(
+                    connection, selection, settings().models
+                )
                 view["files"] = stored_names(connection, job.id)
     return render_template("admin/results/report.html", **view)
 
@@ -34,8 +39,8 @@ def start_report(study: str) -> ResponseReturnValue:
     with refusal_shown(), database().writing() as connection:
         found = study_named(connection, study, lock=True)
         kind = view_of(connection, found)["kind"]
-        if not select_runs(connection, found, kind).run_ids:
-            raise InputError("There are no runs to analyse.")
+        if not _has_trials(connection, select_runs(connection, found, kind)):
+            raise InputError("There are no trials to analyse yet.")
         if not is_under_way(job_about(connection, _subject(found, kind))):
             queue(connection, "report", _subject(found, kind), study_id=found.id, kind=kind)
     return redirect(url_for("admin.report", study=study, kind=kind), 303)
@@ -46,10 +51,16 @@ def start_report(study: str) -> ResponseReturnValue:
 def report_file(study: str, kind: str, name: str) -> ResponseReturnValue:
     with database().reading() as connection:
         found = study_named(connection, study)
-        inputs = report_inputs(connection, select_runs(connection, found, kind))
+        inputs = report_inputs(connection, select_runs(connection, found, kind), settings().models)
         job = job_about(connection, _subject(found, kind))
         stale = job is not None and job.inputs != inputs
-        return send_stored(connection, job, name, f"{found.name}-{kind}", stale=stale)
+        back = url_for("admin.report", study=study, kind=kind), f"the admin pages of {study}"
+        return send_stored(connection, job, name, f"{study}-{kind}", stale=stale, back=back)
+
+
+def _has_trials(connection: Connection, selection: Selection) -> bool:
+    query = select(runs.c.id).where(selection.where, runs.c.rewarded_saved > 0)
+    return connection.scalar(query.limit(1)) is not None
 
 
 def _subject(study: Study, kind: str) -> str:

@@ -6,50 +6,45 @@ from flask import redirect, url_for
 from flask.typing import ResponseReturnValue
 
 from lvoc.errors import InputError
-from lvoc.fitting.comparison import CRITERIA
-from lvoc.fitting.priors import FITTED
-from lvoc.models.parameters import PARAMETERS
+from lvoc.fitting.columns import FIT_COLUMNS
+from lvoc.fitting.comparison import CRITERIA, winners
+from lvoc.models import BUILT_IN
 from lvoc_app.admin.blueprint import blueprint, refusal_shown
 from lvoc_app.admin.results.files import is_under_way, job_about, send_stored
 from lvoc_app.database.derived import FIRST_SEED, fit_subject, queue_fit
 from lvoc_app.exports.selection import require_sight
-from lvoc_app.exports.tables import fit_inputs
+from lvoc_app.exports.tables import fit_inputs, frame_of
+from lvoc_app.jobs.models import descriptions
 from lvoc_app.runs.access import Run, run_named
 from lvoc_app.studies.store import study_numbered
 from lvoc_app.web import database
-
-MODEL_TITLES = {
-    "lvoc": "LVOC",
-    "lvoc-global": "LVOC, global prior",
-    "wsls": "Win-stay lose-shift",
-    "sr": "Stimulus-response",
-}
 
 
 @blueprint.app_template_global()
 def fit_view(run: Run) -> dict[str, Any]:
     with database().reading() as connection:
         job = job_about(connection, fit_subject(run))
-    done = job is not None and job.result is not None
+    result = job.result if job else None
     return {
         "job": job,
         "under_way": is_under_way(job),
-        "stale": done and job is not None and job.inputs != fit_inputs(run),
-        "parameters": PARAMETERS,
-        "fitted": FITTED,
+        "stale": bool(job and result and job.inputs != fit_inputs(run)),
+        "models": result and (result.get("models") or descriptions(BUILT_IN.values())),
         "criteria": CRITERIA,
+        "winners": result and winners(frame_of(result["fits"], FIT_COLUMNS)).iloc[0].to_dict(),
     }
-
-
-@blueprint.app_template_filter()
-def model_title(model: str) -> str:
-    return MODEL_TITLES.get(model, model)
 
 
 @blueprint.app_template_filter()
 def figured(value: Any, digits: int = 2) -> str:
     """A number with a true minus, or a dash for none."""
     return f"{value:z,.{digits}f}".replace("-", "−") if isinstance(value, int | float) else "–"
+
+
+@blueprint.app_template_filter()
+def significant(value: float) -> str:
+    """Three digits, for numbers whose size depends on their units."""
+    return f"{value:z.3g}".replace("-", "−")
 
 
 @blueprint.get("/runs/<participant>/figures/<name>")
