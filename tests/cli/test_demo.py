@@ -33,7 +33,7 @@ def test_the_demo_fills_a_scratch_study_and_ctrl_c_leaves_nothing(tmp_path):
                 token = re.search(r'name="csrf_token" value="([^"]+)"', form.text)[1]
                 password = re.search(r"Password +(\S+)", said)[1]
                 shown = http.post(form.url, data={"csrf_token": token, "password": password})
-                assert "Finished and included</dt><dd>2" in shown.text
+                assert "Participants analysed</dt><dd>2" in shown.text
                 study, ticket = re.search(r"/s/(\w+)#ticket=(\S+)", said).groups()
                 assert Player(http, study).enrol(ticket=ticket).json()["run"]["kind"] == "pilot"
         finally:

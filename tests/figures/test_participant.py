@@ -3,13 +3,19 @@ import pandas as pd
 import pytest
 
 import lvoc
-from lvoc.figures.participant import WINDOW, learning_figure, rt_figure, type_error_figure
+from lvoc.figures.participant import (
+    WINDOW,
+    latent_figure,
+    learning_figure,
+    rt_figure,
+    type_error_figure,
+)
 from lvoc.figures.participant_values import value_figure
 from lvoc.figures.style import INK
 from lvoc.fitting.prediction import learned_values, replay
-from lvoc.models.presets import preset_values
 
-FIT = preset_values("calibrated") | {"model": "lvoc"}
+LVOC = lvoc.models.resolve("lvoc")
+FIT = {"model": "lvoc"} | {each.name: each.default for each in LVOC.parameters if each.fitted}
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +68,26 @@ def test_values_have_words_down_and_inks_across(trials):
     assert grid.loc["green", "red"] == expected
     outlined = {(inks[round(p.get_y() + 0.5)], inks[round(p.get_x() + 0.5)]) for p in axes.patches}
     assert outlined == {("red", "blue"), ("yellow", "blue"), ("yellow", "red")}
+
+
+def test_a_cued_designs_values_are_laid_out_by_its_cues():
+    trials = lvoc.simulate(n=1, seed=3, design=lvoc.example_design("cued"))
+    values = learned_values(trials, FIT, seed=1)
+    axes = value_figure(trials, {"At the end": values}).axes[0]
+    across, down = (name.lower() for name in (axes.get_xlabel(), axes.get_ylabel()))
+    expected = values.pivot(index=down, columns=across, values="value")
+    np.testing.assert_array_equal(axes.images[0].get_array(), expected)
+    assert [label.get_text() for label in axes.get_yticklabels()] == list(expected.index)
+    both = trials.query("trial_type == 'both'")[[across, down]].drop_duplicates()
+    assert len(axes.patches) == len(both)
+
+
+def test_each_trials_variable_is_drawn_once_with_both_trials_apart(trials):
+    (axes,) = latent_figure(trials, ["control"]).axes
+    dots = {line.get_label(): line.get_xydata() for line in axes.lines if line.get_marker() in "oD"}
+    both = trials.query("trial_type == 'both'")
+    np.testing.assert_allclose(dots["BOTH trials"], both[["trial", "control"]])
+    assert sum(map(len, dots.values())) == len(trials)
 
 
 @pytest.mark.parametrize("draw", [learning_figure, type_error_figure, rt_figure])

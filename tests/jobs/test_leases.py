@@ -5,9 +5,9 @@ import pytest
 
 from lvoc import __version__
 from lvoc_app.database.connection import Database, database_url
-from lvoc_app.database.derived import job_files, jobs, queue
+from lvoc_app.database.derived import job_files, jobs, queue, stored_file
 from lvoc_app.jobs import leases
-from lvoc_app.jobs.outcomes import Outcome, packed, stored_file
+from lvoc_app.jobs.outcomes import Outcome, packed
 from lvoc_app.runs.oversight import withdraw
 from tests.jobs.working import act_on, play_agents
 from tests.serving import stored

@@ -1,4 +1,5 @@
 import lvoc
+from lvoc.figures import behavior
 from lvoc.task.outcomes import error_rates
 from lvoc_app.database.derived import queue
 from lvoc_app.exports.selection import select_runs
@@ -10,9 +11,9 @@ from tests.jobs.working import act_on, do_jobs, play_agents
 
 
 def test_the_figure_shows_the_included_runs_and_reads_each_once(http, database, monkeypatch):
-    drawn, read, draw, trials_of = [], [], overview.error_rate_figure, overview.trials_of
+    drawn, read, draw, trials_of = [], [], behavior.error_rate_figure, overview.trials_of
 
-    def drawing(data, model):
+    def drawing(data, *model, design):
         drawn.append(data)
         return draw(data[:0])
 
@@ -20,7 +21,7 @@ def test_the_figure_shows_the_included_runs_and_reads_each_once(http, database, 
         read.extend(run.id for run in batch)
         return trials_of(connection, study, batch)
 
-    monkeypatch.setattr(overview, "error_rate_figure", drawing)
+    monkeypatch.setattr(behavior, "error_rate_figure", drawing)
     monkeypatch.setattr(overview, "trials_of", reading)
 
     def redraw():

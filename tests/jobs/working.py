@@ -14,11 +14,13 @@ from tests.serving import AGENT_KEY, stored
 TASKS = {**FITS, **FIGURES, **LONG}
 
 
-def do_jobs(database, *tasks):
+def do_jobs(database, *tasks, own_models=()):
     """Returns how many there were."""
     count = 0
     while job := leases.claim(database, tasks):
-        outcome = resolve_name(TASKS[job.task])(database, job, silent)
+        outcome = resolve_name(TASKS[job.task])(
+            database, job._replace(own_models=own_models), silent
+        )
         with database.writing() as connection:
             leases.finish(connection, job, outcome)
         count += 1
