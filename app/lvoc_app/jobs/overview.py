@@ -70,7 +70,9 @@ def draw_overview(database: Database, job: Claim, progress: Progress) -> Outcome
             design=selection.design,
         )
     }
-    captions = {"errors": f"{behavior.CAPTIONS['error_rates']} {_MODEL_MARKS * bool(predicted)}"}
+    captions = {
+        "errors": f"{behavior.error_rate_caption(selection.design)} {_MODEL_MARKS * bool(predicted)}"
+    }
     result: dict[str, Any] = {
         "runs": len(everyone),
         "fitted": sum(bool(run.result["predicted"]) for run in modelled),
