@@ -8,6 +8,7 @@ from .fitting.comparison import compare as compare
 from .fitting.comparison import winners as winners
 from .fitting.draws import to_arviz as to_arviz
 from .fitting.files import read_fits as read_fits
+from .fitting.latents import latents as latents
 from .fitting.likelihood import log_likelihood as log_likelihood
 from .fitting.participants import fit as fit
 from .fitting.population import Population as Population

@@ -140,18 +140,6 @@ def survival(t: float, v: float, a: float, sv: float) -> float:
 
 
 @kernel
-def log_wald_density(t: float, drift: float, distance: float) -> float:
-    """The log density of the time to reach a single bound."""
-    if t <= 0:
-        return -math.inf
-    return (
-        math.log(distance / (t * math.sqrt(t)))
-        - (distance - drift * t) ** 2 / (2 * t)
-        - _LOG_ROOT_2PI
-    )
-
-
-@kernel
 def wald_survival(t: float, drift: float, distance: float) -> float:
     """The chance that a single bound is not reached by time t."""
     if t <= 0:
