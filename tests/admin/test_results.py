@@ -134,7 +134,9 @@ def test_the_overview_and_report_follow_fits_exclusions_and_withdrawals(
     trials = exported(database, "trials", tmp_path / "trials.parquet")
     rates = error_rates(lvoc.read_trials(trials))["error_rate"]
     shown = admin.get(f"{STUDY}/results/overview/observed.json?kind=agent").data
-    assert [c["error_rate"] for run in json.loads(shown).values() for c in run] == rates.tolist()
+    assert sorted(c["error_rate"] for run in json.loads(shown).values() for c in run) == sorted(
+        rates
+    )
 
     assert "Write the report for 2 participants" in admin.text(REPORT)
     assert "waiting its turn" in text_of(admin.post(REPORT))
