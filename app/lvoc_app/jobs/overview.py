@@ -70,9 +70,8 @@ def draw_overview(database: Database, job: Claim, progress: Progress) -> Outcome
             design=selection.design,
         )
     }
-    captions = {
-        "errors": f"{behavior.error_rate_caption(selection.design)} {_MODEL_MARKS * bool(predicted)}"
-    }
+    caption = behavior.error_rate_caption(selection.design)
+    captions = {"errors": f"{caption} {_MODEL_MARKS}" if predicted else caption}
     result: dict[str, Any] = {
         "runs": len(everyone),
         "fitted": sum(bool(run.result["predicted"]) for run in modelled),
