@@ -15,6 +15,7 @@ from lvoc_app.runs.access import Run
 from lvoc_app.studies.store import Study
 
 _STORED = [column for column in trials.c if column.name not in ("position", "points")]
+_PLAIN = [c for c in _STORED if c.name not in ("cue1", "cue2", "payable", "jitter_ms")]
 
 
 def trials_of(connection: Connection, study: Study, runs: Sequence[Run]) -> pd.DataFrame:
@@ -25,7 +26,7 @@ def trials_of(connection: Connection, study: Study, runs: Sequence[Run]) -> pd.D
     design = stored_design(connection, runs[0].design_digest) if runs else study.spec.design
     runs = sorted(runs, key=lambda run: run.id)
     query = (
-        select(*_STORED)
+        select(*(_STORED if design.is_extended else _PLAIN))
         .where(trials.c.run_id.in_([run.id for run in runs]))
         .order_by(*trials.primary_key)
     )

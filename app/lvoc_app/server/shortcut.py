@@ -1,19 +1,16 @@
 """Answer an ordinary save without Flask, which would add a fifth to its cost.
 
 Nearly every request is one. Anything unusual or refused goes on to Flask's own route, so there is
-one place that explains mistakes. That is safe because a refused save has stored nothing.
+one place that explains mistakes. That is safe because a save is all or nothing, and harmless
+to repeat.
 """
 
 import io
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
-
-from lvoc.errors import InputError
 from lvoc_app.api.operations import SMALL_BODY, TOKEN, blueprint
 from lvoc_app.database.connection import Database
-from lvoc_app.database.trouble import TROUBLE
 from lvoc_app.runs.messages import Responses
 from lvoc_app.runs.responses import record
 
@@ -38,7 +35,7 @@ def with_quick_saves(
             sent = Responses.model_validate_json(body)
             with database.writing() as connection:
                 receipt = record(connection, token[1], sent.responses)
-        except (ValidationError, InputError, *TROUBLE):
+        except Exception:
             return flask(environ | {"wsgi.input": io.BytesIO(body)}, start_response)
         reply = receipt.model_dump_json().encode()
         content = [("Content-Type", "application/json"), ("Content-Length", str(len(reply)))]
