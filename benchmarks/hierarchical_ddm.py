@@ -85,7 +85,10 @@ def scaling() -> Iterator[Row]:
     costs = []
     for n in (30, 300):
         rng = np.random.default_rng(n)
-        people = {"threshold": rng.normal(2.2, 0.25, n), "nondecision": rng.normal(0.4, 0.05, n)}
+        people: dict[str, Any] = {
+            "threshold": rng.normal(2.2, 0.25, n),
+            "nondecision": rng.normal(0.4, 0.05, n),
+        }
         trials = transfer_outcomes(lvoc.simulate(n=n, seed=n, **people)).dropna(subset="error")
         data = trials.assign(
             subj_idx=trials["participant"], rt=trials["rt_ms"] / 1000, response=1 - trials["error"]
