@@ -19,10 +19,11 @@ import numpy as np
 import psutil
 
 from benchmarks.measure import Row
-from benchmarks.populating import admin_client, fits_done, populated
+from benchmarks.populating import admin_client, fit_counts, populated
 from benchmarks.serving import Request, Served, lvoc_serving, run_requests
 
 PARTICIPANTS, STORED_RUNS, ARRIVAL_SECONDS, QUIET_SECONDS = 1000, 3000, 40, 60
+IN_FLIGHT = 4  # runs that finished too late in the minute to be fitted within it
 DOWNLOAD = "/admin/studies/stroop/download?kind=live"
 
 
@@ -40,9 +41,21 @@ async def _measure(server: Served, data: Path) -> list[Row]:
     people = [asyncio.create_task(_play(server.port, saves, errors)) for _ in range(PARTICIPANTS)]
     await asyncio.sleep(ARRIVAL_SECONDS + 2)
     saves.clear()
-    fitted = fits_done(data)
+    before = fit_counts(data)
     await asyncio.sleep(QUIET_SECONDS)
-    rows = [_latency(f"Saves while {fits_done(data) - fitted} runs were fitted", saves)]
+    finished, main, whole = np.subtract(fit_counts(data), before)
+    fitted = f"{main} by the main model, {whole} by all, as {finished} finished"
+    rows = [
+        _latency("Saves while runs were fitted", saves),
+        Row(
+            "Runs fitted in a minute",
+            fitted,
+            "",
+            "",
+            "all by the main model",
+            bool(main >= finished - IN_FLIGHT),
+        ),
+    ]
     saves.clear()
     seconds, megabytes, peak = await asyncio.to_thread(_export, server)
     rows.append(_latency(f"Saves while {megabytes:.0f} MB were exported in {seconds:.0f} s", saves))

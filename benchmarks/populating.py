@@ -38,10 +38,16 @@ def populated(runs: int, template: Path | None = None) -> Iterator[Path]:
         shutil.rmtree(data)
 
 
-def fits_done(data: Path) -> int:
+def fit_counts(data: Path) -> tuple[int, int, int]:
+    """The runs that have finished, those that have their main model's fit, and those with all."""
     with _connect(data) as database:
-        query = "SELECT count(*) FROM jobs WHERE task = 'fit' AND state = 'done'"
-        return int(database.execute(query).fetchone()[0])
+        counts = "count(*), count(result), count(*) FILTER (WHERE state = 'done')"
+        (row,) = database.execute(f"SELECT {counts} FROM jobs WHERE run_id IS NOT NULL")
+    return row[0], row[1], row[2]
+
+
+def fits_done(data: Path) -> int:
+    return fit_counts(data)[2]
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def test_no_trial_is_lost_or_doubled_by_kill_9_or_a_database_crash(
         played = playing.result()
     assert_export_equals_pressed(server, played, tmp_path)
     with server.database() as database:
-        assert len([job for job in stored(database, jobs) if job.task == "fit"]) == AGENTS
+        assert len([job for job in stored(database, jobs) if job.run_id]) == AGENTS
 
 
 def test_a_fit_whose_worker_is_killed_is_done_by_the_next(serve, spec):
@@ -54,7 +54,7 @@ def test_a_fit_whose_worker_is_killed_is_done_by_the_next(serve, spec):
     with closing(httpx.Client(base_url=server.url)) as http, server.database() as database:
 
         def fit():
-            return next(job for job in stored(database, jobs) if job.task == "fit")
+            return next(job for job in stored(database, jobs) if job.run_id)
 
         player = Player(http)
         player.enrol()
@@ -63,5 +63,6 @@ def test_a_fit_whose_worker_is_killed_is_done_by_the_next(serve, spec):
         kill(server.background_processes())
         with database.writing() as connection:  # in place of waiting for the lease to run out
             connection.execute(jobs.update().values(lease_until=0))
+        eventually(lambda: fit().attempts == 2)
         eventually(lambda: fit().state in ("done", "failed"))
-        assert (fit().state, fit().attempts) == ("done", 2)
+        assert fit().state == "done"

@@ -80,10 +80,7 @@ CODEBOOK = (
 TABLES: dict[str, Columns] = {
     "trials": (*CORE, *TIMING, *EXPORT),
     "participants": PARTICIPANTS,
-    "fits": (
-        *FIT_COLUMNS,
-        Column("version", "str", "The version of lvoc that made the fit."),
-    ),
+    "fits": FIT_COLUMNS,
     "latents": (
         COLUMNS["participant"],
         *(column for column in FIT_COLUMNS if column.name == "model"),

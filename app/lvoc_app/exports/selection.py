@@ -94,8 +94,6 @@ def select_runs(
     kind: str = "live",
     excluded: str = "keep",
     design_id: str | None = None,
-    *,
-    finished: bool = False,
 ) -> Selection:
     """Pilots and agents may have played earlier designs; the default is the latest played."""
     require_sight(study, kind)
@@ -112,8 +110,6 @@ def select_runs(
     design = stored_design(connection, digest) if digest else study.spec.design
     digest = digest or digest_of(design_text(design))
     where &= runs.c.design_digest == digest
-    if finished:
-        where &= runs.c.state == "finished"
     if excluded != "keep":
         where &= included() if excluded == "drop" else ~included()
     return Selection(study, kind, digest, design, designs, _ids(connection, where), where)

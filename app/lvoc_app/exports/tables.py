@@ -14,7 +14,7 @@ from lvoc.progress import Progress, silent
 from lvoc.task.columns import CORE, EXPORT, TIMING, Column, columns_for
 from lvoc.task.design import Roles
 from lvoc.task.table_design import with_design
-from lvoc_app.database.derived import job_files, jobs
+from lvoc_app.database.derived import LATENTS, job_files, jobs, stored_fits
 from lvoc_app.database.tables import log, runs
 from lvoc_app.exports.answers import AnswerSheet
 from lvoc_app.exports.columns import TABLES, Columns, link_column
@@ -127,7 +127,7 @@ def _fits(connection: Connection, batch: list[Run]) -> list[dict[str, Any]]:
     return [
         fit | {"participant": run.participant, "exclusion": run.exclusion, "version": job.version}
         for run, job in _fitted(connection, batch, "version", "result")
-        for fit in job.result["fits"]
+        for fit in stored_fits(connection, job)
     ]
 
 
@@ -136,7 +136,7 @@ def _latents(connection: Connection, batch: list[Run], columns: Columns) -> pd.D
     query = (
         select(job_files.c.gzipped)
         .join_from(job_files, jobs)
-        .where(jobs.c.id.in_(fitted), job_files.c.name == "latents.parquet")
+        .where(jobs.c.id.in_(fitted), job_files.c.name == LATENTS)
     )
     files, empty = connection.scalars(query.order_by(jobs.c.run_id)), frame_of([], columns)
     frames = [pd.read_parquet(io.BytesIO(gzip.decompress(file))) for file in files]
