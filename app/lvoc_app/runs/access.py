@@ -7,7 +7,6 @@ from itsdangerous import BadData, URLSafeTimedSerializer
 from sqlalchemy import Connection, bindparam, select
 
 from lvoc_app.database.documents import digest_of
-from lvoc_app.database.prepared import PreparedQuery
 from lvoc_app.database.tables import runs, studies, tokens
 from lvoc_app.errors import Refusal
 from lvoc_app.studies.store import Study
@@ -16,16 +15,12 @@ Run = Any  # a row of `runs`
 
 TICKET_DAYS = 14
 
-_RUN = (
+_OPENED = (
     select(runs, tokens.c.invited, studies.c.purged_at)
-    .join_from(tokens, runs, tokens.c.run_id == runs.c.id)
-    .join(studies, studies.c.id == runs.c.study_id)
+    .select_from(tokens.join(runs).join(studies, studies.c.id == runs.c.study_id))
     .where(tokens.c.digest == bindparam("digest"))
 )
-_OPENED = {
-    False: PreparedQuery(_RUN),
-    True: PreparedQuery(_RUN.with_for_update(key_share=True, of=runs)),
-}
+LOCKED = _OPENED.with_for_update(key_share=True, of=runs)
 
 
 class Ticket(NamedTuple):
@@ -35,7 +30,7 @@ class Ticket(NamedTuple):
 
 def run_opened_by(connection: Connection, token: str, *, lock: bool = False) -> Run | None:
     """The run, with whether the token is `invited` and when the study was `purged_at`."""
-    return _OPENED[lock].first(connection, {"digest": digest_of(token)})
+    return connection.execute(LOCKED if lock else _OPENED, {"digest": digest_of(token)}).first()
 
 
 def is_cut_short(run: Run) -> bool:

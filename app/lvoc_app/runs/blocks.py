@@ -2,16 +2,15 @@
 
 from collections import Counter
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from lvoc.task.design import Design
 from lvoc.task.schedule import Schedule, draw_schedules, draw_training, packed, unpacked
 from lvoc.task.scoring import NONE, points_for
 from lvoc_app.database.documents import stored_design
-from lvoc_app.database.prepared import PreparedQuery
 from lvoc_app.database.tables import blocks
 from lvoc_app.runs.access import Run
 
@@ -74,11 +73,7 @@ class StoredBlock(NamedTuple):
 
 
 _legends: dict[str, Legend] = {}  # by the design's digest
-_BLOCK = PreparedQuery(
-    select(*blocks.c["phase", "trials_before", "phase_trials_before", "stimuli"]).where(
-        blocks.c.run_id == bindparam("run_id"), blocks.c.slot == bindparam("slot")
-    )
-)
+BLOCK_COLUMNS = blocks.c["phase", "trials_before", "phase_trials_before", "stimuli"]
 
 
 def parts_of(design: Design, turn: int = 0) -> list[str]:
@@ -118,11 +113,17 @@ def store_schedule(connection: Connection, run: Run, design: Design) -> None:
 
 def stored_block(connection: Connection, run: Run) -> StoredBlock:
     """The run's current block."""
-    *head, codes = _BLOCK.first(connection, {"run_id": run.id, "slot": run.slot})
-    if run.design_digest not in _legends:
-        _legends[run.design_digest] = Legend(stored_design(connection, run.design_digest))
-    legend = _legends[run.design_digest]
-    return StoredBlock._make([legend, *head, _schedule(codes, legend)])
+    query = select(*BLOCK_COLUMNS).filter_by(run_id=run.id, slot=run.slot)
+    return block_from(connection, run.design_digest, connection.execute(query).one())
+
+
+def block_from(connection: Connection, design_digest: str, row: Any) -> StoredBlock:
+    """`row` has the BLOCK_COLUMNS."""
+    if design_digest not in _legends:
+        _legends[design_digest] = Legend(stored_design(connection, design_digest))
+    legend = _legends[design_digest]
+    schedule = _schedule(row.stimuli, legend)
+    return StoredBlock(legend, row.phase, row.trials_before, row.phase_trials_before, schedule)
 
 
 @lru_cache(maxsize=2048)  # a block for each person who is playing

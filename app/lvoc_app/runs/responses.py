@@ -7,14 +7,24 @@ from sqlalchemy import Connection, bindparam, select
 
 from lvoc.task.design import Design
 from lvoc_app.database.connection import upsert
-from lvoc_app.database.prepared import PreparedChange
-from lvoc_app.database.tables import conflicts, runs, trials
+from lvoc_app.database.documents import digest_of
+from lvoc_app.database.prepared import PreparedChange, PreparedQuery
+from lvoc_app.database.tables import blocks, conflicts, runs, studies, trials
 from lvoc_app.errors import Refusal
-from lvoc_app.runs.access import Run, is_cut_short, locked_run
-from lvoc_app.runs.blocks import StoredBlock, stored_block
+from lvoc_app.runs.access import LOCKED, Run, is_cut_short, locked_run
+from lvoc_app.runs.blocks import BLOCK_COLUMNS, StoredBlock, block_from
 from lvoc_app.runs.messages import Details, Receipt, Response
 from lvoc_app.runs.progression import leave_block
 
+# All that a save needs of a run and its current block, in one statement.
+_PLAYING = PreparedQuery(
+    LOCKED.with_only_columns(
+        *runs.c["id", "kind", "state", "session", "design_digest", "key_map"],
+        *runs.c["block", "saved", "rewarded_saved", "points"],
+        studies.c.purged_at,
+        *BLOCK_COLUMNS,
+    ).where(blocks.c.run_id == runs.c.id, blocks.c.slot == runs.c.slot)
+)
 _INSERT_TRIALS = PreparedChange(trials.insert())
 _UPDATE_RUN = runs.update().where(runs.c.id == bindparam("run_id"))
 _COUNT_TRIALS = PreparedChange(
@@ -24,10 +34,10 @@ _COUNT_TRIALS = PreparedChange(
 
 def record(connection: Connection, token: str, responses: list[Response]) -> Receipt:
     """All or nothing: a refusal leaves the transaction to be rolled back."""
-    run = locked_run(connection, token)
+    run = _playing(connection, token)
     if is_cut_short(run):
         raise Refusal(410, "study_over", "This study has ended, and takes no more trials.")
-    block, now = stored_block(connection, run), time.time()
+    block, now = block_from(connection, run.design_digest, run), time.time()
     design, size = block.legend.design, block.size
     rows: list[dict[str, Any]] = []
     repeats = []
@@ -52,7 +62,7 @@ def record(connection: Connection, token: str, responses: list[Response]) -> Rec
     differing = _set_aside_conflicts(connection, run, design, repeats) if repeats else 0
     saved = run.saved + len(rows)
     if rows and saved == size:
-        run = leave_block(connection, run, design)
+        run = leave_block(connection, locked_run(connection, token), design)
         saved = run.saved
     return Receipt(
         block=run.block,
@@ -77,6 +87,15 @@ def note_details(connection: Connection, token: str, details: Details) -> None:
         raise Refusal(422, "invalid", "Only an agent has parameters and a seed.", "body")
     if given:
         connection.execute(_UPDATE_RUN, {"run_id": run.id, **given})
+
+
+def _playing(connection: Connection, token: str) -> Run:
+    opener = {"digest": digest_of(token)}
+    if run := _PLAYING.first(connection, opener):
+        return run
+    # There is no such run, or PostgreSQL waited for its lock while it moved to another block.
+    locked_run(connection, token)
+    return _PLAYING.first(connection, opener)
 
 
 def _place(response: Response) -> tuple[int, int]:
