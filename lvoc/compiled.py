@@ -2,12 +2,16 @@
 
 import ast
 import hashlib
+import pickle
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
+from numba.core.caching import IndexDataCacheFile
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
@@ -40,9 +44,29 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     options = {"nogil": True, "error_model": "numpy", "cache": True, **options}
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_folder(function.__module__))
     try:
-        return cast(Function, numba.njit(**options)(function))
+        compiled = numba.njit(**options)(function)
     finally:
         numba.config.CACHE_DIR = theirs
+    if options["cache"] and not numba.config.DISABLE_JIT:
+        compiled._cache._cache_file.__class__ = _CheckedFiles
+    return cast(Function, compiled)
+
+
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """A cache file that is damaged counts as absent, so its kernel is compiled again."""
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):  # unpickling garbage can raise anything
+            return super()._load_index()
+        return {}
+
+    def _load_data(self, name: str) -> Any:
+        with suppress(Exception):  # zlib's checksum finds damage within the machine code
+            return pickle.loads(zlib.decompress(super()._load_data(name)))
+        return None
+
+    def _save_data(self, name: str, data: Any) -> None:
+        super()._save_data(name, zlib.compress(self._dump(data), 1))
 
 
 @cache

@@ -13,16 +13,18 @@ class Hybrid(LVOC):
     name, title = "hybrid", "Hybrid"
     parameters = revised(
         (*LVOC.parameters, *pulls.PARAMETERS),
-        prior_mean={"default": 1.1},
-        prior_sd={"default": 1.2},
+        prior_mean={"default": 1.21},
+        prior_sd={"default": 1.27},
         pair_prior_sd={"default": 0.01},
-        drift_controlled={"default": 0.21, "prior": (0, 10, 0.8, 1.2), "recovery": (0.1, 1.5)},
-        drift_automatic={"default": 1.26, "prior": (0, 10, 2, 0.7), "recovery": (1, 3)},
-        threshold={"default": 1.7},
-        association_weight={"default": 0.89},
-        association_rate={"default": 0.37},
-        habit_weight={"default": 5.2, "recovery": (1, 6)},
-        habit_rate={"default": 0.15, "prior": (0, 1, 0.25, 1), "recovery": (0.1, 0.5)},
+        drift_controlled={"default": 0.222, "prior": (0, 10, 0.8, 1.2), "recovery": (0.1, 1.5)},
+        drift_automatic={"default": 1.42, "prior": (0, 10, 2, 0.7), "recovery": (1, 3)},
+        threshold={"default": 1.73},
+        association_weight={"default": 0.765},
+        association_rate={"default": 0.632, "recovery": (0.2, 0.8)},
+        habit_weight={"default": 5.5, "prior": (0, 20, 3, 1.2), "recovery": (1, 6)},
+        habit_rate={"default": 0.105, "prior": (0, 1, 0.2, 1), "recovery": (0.05, 0.5)},
+        key_weight={"fitted": False},
+        key_rate={"fitted": False},
     )
     state = LVOC.state | pulls.STATE
     latents = (*LVOC.latents, *pulls.LATENTS)

@@ -66,7 +66,8 @@ def teach(beliefs, p, trials, controls, gained):
             beliefs.rate[0],
         )
         reduced.exert(beliefs, 0, controls[t])
-        reduced.update(beliefs, 0, places, gained[t])
+        reduced.observe(beliefs, 0, gained[t])
+        reduced.update(beliefs, 0, places)
     return found
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import lvoc
 from lvoc.models.summaries import simulate_summaries
-from lvoc.task.schedule import TRIAL_TYPES
+from lvoc.task.design import TRIAL_TYPES
 
 CASES = json.loads(Path(__file__).with_name("transfer_tables.json").read_text())["cases"]
 

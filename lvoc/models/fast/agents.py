@@ -65,9 +65,10 @@ def play(
             trial.points = points_for(
                 trial.word, trial.ink, trial.cn_pays, trial.stake, trial.response, trial.payable
             )
-        for k in range(count):
-            p, trial = values[k], trials[k, t]
-            gained = trial.points - p.time_cost * trial.rt
-            belief.update(beliefs, k, belief.places_of(beliefs, trial), gained)
+            scratch[0, k] = trial.points - p.time_cost * trial.rt
             if pulled:
                 update_pulls(keys[k], p, trial)
+        for first in range(0, count, WIDTH):
+            belief.observe(beliefs, first, load(scratch, first))
+        for k in range(count):
+            belief.update(beliefs, k, belief.places_of(beliefs, trials[k, t]))

@@ -30,12 +30,12 @@ _MEANS = _COLORS + _SQUARE
 _SHARES = _MEANS + WIDTH
 _OFFSETS = _SHARES + _PAIRS
 _CELL_MEANS = _OFFSETS + _PAIRS
-_GAINS = _CELL_MEANS + WIDTH  # the covariance of both halves of w with the latest θ
+_GAINS = _CELL_MEANS + WIDTH  # the covariance of both halves of w with the latest θ's cells
 _CROSS = _GAINS + 2 * WIDTH  # of each cell with the inks and words
 _CELLS = _CROSS + _SQUARE  # of each cell with the cells
 _LEANS = _CELLS + _SQUARE
 _END = _LEANS + _PAIRS * WIDTH
-_ONE, _HALF = np.float32(1), np.float32(0.5)
+_ONE = np.float32(1)
 _UNIT = np.eye(WIDTH, dtype=np.float32)
 
 _effort = compilable(control.effort)
@@ -54,6 +54,9 @@ class Beliefs(NamedTuple):
     effort: Floats  # what it cost
     mean: Floats  # of θ for the latest stimulus
     variance: Floats  # of θ, times κ
+    payoff: Floats  # the latest, with the step that it gave the mean and the covariance
+    step: Floats
+    shrinkage: Floats
 
 
 def new_beliefs(count: int, trials: Trials) -> Beliefs:
@@ -63,7 +66,7 @@ def new_beliefs(count: int, trials: Trials) -> Beliefs:
         levels, second = (int(trials[cue].max()) + 1 for cue in ("cue1", "cue2"))
         cells = levels * max(second, 1)
     size = _END if cells else _CELL_MEANS
-    return Beliefs(aligned(padded, size).reshape(-1), size, levels, cells, *aligned(6, padded))
+    return Beliefs(aligned(padded, size).reshape(-1), size, levels, cells, *aligned(9, padded))
 
 
 @inlined
@@ -125,22 +128,18 @@ def predict(beliefs: Beliefs, k: int, places: tuple[int, int, int, int]) -> None
     spread = memory[base + i * (WIDTH + 1)] + memory[base + w * (WIDTH + 1)] + between + between
     spread *= share * share
     if beliefs.cells:
-        cells = load(_UNIT, cell * WIDTH) - load(memory, base + _LEANS + pair * WIDTH)
-        colors = (load(_UNIT, i * WIDTH) + load(_UNIT, w * WIDTH)) * share
-        color_gain = (load(memory, base + i * WIDTH) + load(memory, base + w * WIDTH)) * share
-        cell_gain = cells * 0
-        for row in range(beliefs.cells):
-            cross, at = load(memory, base + _CROSS + row * WIDTH), base + _CELLS + row * WIDTH
-            color_gain += cross * lane(cells, row)
-            cell_gain += load(memory, at) * lane(cells, row)
-            crossed = (
-                memory[base + _CROSS + row * WIDTH + i] + memory[base + _CROSS + row * WIDTH + w]
-            )
-            cell_gain += load(_UNIT, row * WIDTH) * (share * crossed)
+        leans = base + _LEANS + pair * WIDTH
+        color_gain = load(memory, base + _CROSS + cell * WIDTH)
+        cell_gain = load(memory, base + _CELLS + cell * WIDTH)
+        for row in range(np.uint32(beliefs.cells)):
+            color_gain -= load(memory, base + _CROSS + row * WIDTH) * memory[leans + row]
+            cell_gain -= load(memory, base + _CELLS + row * WIDTH) * memory[leans + row]
         store(memory, base + _GAINS, color_gain)
         store(memory, base + _GAINS + WIDTH, cell_gain)
+        cells = load(_UNIT, cell * WIDTH) - load(memory, leans)
+        crossed = share * (memory[base + _GAINS + i] + memory[base + _GAINS + w])
         mean += total(cells * load(memory, base + _CELL_MEANS))
-        spread = total(colors * color_gain + cells * cell_gain)
+        spread += total(cells * cell_gain) + crossed + crossed
     beliefs.mean[k], beliefs.variance[k] = mean, abs(spread) + share * beliefs.pair_variance[k]
 
 
@@ -152,12 +151,20 @@ def exert(beliefs: Beliefs, first: int, signals: Lanes) -> None:
 
 
 @inlined
-def update(beliefs: Beliefs, k: int, places: tuple[int, int, int, int], gained: float) -> None:
-    """Regress `gained` − effort on c·θ, after `predict` and `exert`."""
-    signal, payoff = beliefs.control[k], np.float32(gained) - beliefs.effort[k]
-    error = payoff - signal * beliefs.mean[k]
-    per_spread = _ONE / (_ONE + signal * signal * beliefs.variance[k])
-    beliefs.rate[k] += _HALF * error * error * per_spread
+def observe(beliefs: Beliefs, first: int, gained: Lanes) -> None:
+    """Regress `gained` − effort on c·θ, after `predict` and `exert`; `update` finishes each."""
+    signal, payoff = load(beliefs.control, first), gained - load(beliefs.effort, first)
+    error = payoff - signal * load(beliefs.mean, first)
+    per_spread = 1 / (1 + signal * signal * load(beliefs.variance, first))
+    store(beliefs.rate, first, load(beliefs.rate, first) + 0.5 * error * error * per_spread)
+    store(beliefs.payoff, first, payoff)
+    store(beliefs.step, first, signal * error * per_spread)
+    store(beliefs.shrinkage, first, signal * signal * per_spread)
+
+
+@inlined
+def update(beliefs: Beliefs, k: int, places: tuple[int, int, int, int]) -> None:
+    signal, payoff = beliefs.control[k], beliefs.payoff[k]
     if signal == 0:
         return
     memory, base = beliefs.memory, np.uint32(k * beliefs.size)
@@ -168,18 +175,20 @@ def update(beliefs: Beliefs, k: int, places: tuple[int, int, int, int], gained: 
     memory[base + _SHARES + pair] = share * kept
     memory[base + _OFFSETS + pair] = (memory[base + _OFFSETS + pair] + pull * payoff) * kept
 
-    step, shrinkage = signal * error * per_spread, signal * signal * per_spread
+    step, shrinkage = beliefs.step[k], beliefs.shrinkage[k]
+    gain = (load(memory, base + i * WIDTH) + load(memory, base + w * WIDTH)) * share
     if beliefs.cells:
-        gain, cell_gain = load(memory, base + _GAINS), load(memory, base + _GAINS + WIDTH)
+        for row in range(np.uint32(beliefs.cells)):
+            at = base + _CROSS + row * WIDTH
+            memory[base + _GAINS + WIDTH + row] += share * (memory[at + i] + memory[at + w])
+        gain, cell_gain = gain + load(memory, base + _GAINS), load(memory, base + _GAINS + WIDTH)
         at = base + _LEANS + pair * WIDTH
         store(memory, at, (load(memory, at) + load(_UNIT, cell * WIDTH) * (pull * signal)) * kept)
         _subtract(memory, base + _CELL_MEANS, cell_gain * -step)
-        for row in range(beliefs.cells):
+        for row in range(np.uint32(beliefs.cells)):
             lost = memory[base + _GAINS + WIDTH + row] * shrinkage
             _subtract(memory, base + _CROSS + row * WIDTH, gain * lost)
             _subtract(memory, base + _CELLS + row * WIDTH, cell_gain * lost)
-    else:
-        gain = (load(memory, base + i * WIDTH) + load(memory, base + w * WIDTH)) * share
     _subtract(memory, base + _MEANS, gain * -step)
     shrunk = gain * shrinkage
     for row in range(WIDTH):

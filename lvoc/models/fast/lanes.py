@@ -128,7 +128,8 @@ def _exp(x: Lanes) -> Lanes:
     held = min(max(x, -80.0), 80.0)
     n = math.floor(held * (1 / _LOG_2) + 0.5)
     r = held - n * _LOG_2
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
+    q = r * r  # in pairs of terms, which the CPU works on at the same time
+    series = 1 + r + q * (1 / 2 + r * (1 / 6)) + q * q * (1 / 24 + r * (1 / 120) + q * (1 / 720))
     return series * _number_to_bits((n + _BIAS) * _MANTISSA)
 
 
@@ -138,7 +139,7 @@ def _log(x: Lanes) -> Lanes:
     m = x * _number_to_bits((_BIAS - n) * _MANTISSA)
     s = (m - 1) / (m + 1)
     q = s * s
-    return n * _LOG_2 + s * (2 + q * (2 / 3 + q * (2 / 5 + q * (2 / 7))))
+    return n * _LOG_2 + s * (2 + q * (2 / 3) + q * q * (2 / 5 + q * (2 / 7)))
 
 
 overload(math.exp, jit_options=INLINE, strict=False)(lambda x: _exp if x == _LANES else None)

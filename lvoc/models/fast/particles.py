@@ -125,8 +125,10 @@ def score(
             if tracing:
                 trace[t, _INFERRED] += inferred / mass
                 trace[t, _ERROR] += gained - _expected_payoff(state) / mass
+            for block in range(0, count, WIDTH):
+                belief.observe(beliefs, block, gained)
             for k in range(count):
-                belief.update(beliefs, k, places, gained)
+                belief.update(beliefs, k, places)
             if mass * mass < RESAMPLE_BELOW * count * squares:
                 _resample(state, rng.random())
                 mass = float(count)

@@ -16,11 +16,13 @@ def student_cdf(t: Lanes, freedom: float) -> Lanes:
     a = freedom - 0.5
     b = 48 * a * a
     y = a * math.log(1 + min(t * t * (1 / freedom), 1e9))
-    bend = (((-0.4 * y - 3.3) * y - 24) * y - 85.5) / (0.8 * y * y + (100 + b))
-    z = ((bend + y + 3) * (1 / b) + 1) * math.sqrt(y)
+    series = y + 3
+    if freedom < 100:  # beyond which this term changes nothing
+        series += (((-0.4 * y - 3.3) * y - 24) * y - 85.5) / (0.8 * y * y + (100 + b))
+    z = (series * (1 / b) + 1) * math.sqrt(y)
     s = 1 / (1 + 0.25 * z)
-    higher = -0.0688019 + s * (0.2072809 + s * 0.0126323)
-    tail = s * (0.1010450 + s * (0.0842245 + s * (0.1636556 + s * higher))) * math.exp(-0.5 * z * z)
+    higher = (0.1636556 - 0.0688019 * s) + s * s * (0.2072809 + s * 0.0126323)
+    tail = s * (0.1010450 + s * 0.0842245 + s * s * higher) * math.exp(-0.5 * z * z)
     return if_less(t, 0.0, tail, 1 - tail)
 
 
