@@ -9,7 +9,7 @@ from lvoc.models.trial import Outcome, Record, Stimulus
 _DRIFT = Parameter(
     "drift",
     "The drift toward the ink before any pull; it is negative toward the word.",
-    *(-1.3, -30, 30),
+    *(-1.43, -30, 30),
     prior=(-8, 8, -0.5, 0.3),
     recovery=(-1.8, 0),
     spread=0.2,
@@ -22,15 +22,15 @@ class Keys(Model):
     name, title = "keys", "Keys alone"
     parameters = revised(
         (_DRIFT, *DIFFUSION, *pulls.PARAMETERS),
-        threshold={"default": 1.6},
-        association_weight={"default": 1.7},
-        association_rate={"default": 0.32},
-        habit_weight={"default": 2.7},
-        habit_rate={"default": 0.59},
-        key_weight={"default": 0.73},
-        key_rate={"default": 0.49, "prior": (0, 1, 0.25, 1.2), "recovery": (0.1, 0.6)},
-        discouragement={"default": 2.5, "fitted": True},
-        discouragement_rate={"default": 0.18, "fitted": True},
+        threshold={"default": 1.61},
+        association_weight={"default": 1.24},
+        association_rate={"default": 0.398},
+        habit_weight={"default": 0.866, "recovery": (0.5, 3)},
+        habit_rate={"default": 0.581},
+        key_weight={"default": 1.41},
+        key_rate={"default": 0.744, "prior": (0, 1, 0.35, 1.3), "recovery": (0.1, 0.8)},
+        discouragement={"default": 2.44, "fitted": True},
+        discouragement_rate={"default": 0.128, "fitted": True, "recovery": (0.08, 0.4)},
     )
     state = pulls.STATE
     latents = pulls.LATENTS
