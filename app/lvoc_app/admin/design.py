@@ -3,6 +3,7 @@
 from flask import redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
+from lvoc import __version__
 from lvoc.reports.key import key_html
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.design_picture import picture_of
@@ -22,7 +23,10 @@ def design(study: str) -> ResponseReturnValue:
     with database().reading() as connection:
         found = study_named(connection, study)
         job = job_about(connection, _subject(found))
-    is_current = job and job.inputs == digest_of(design_text(found.spec.design))
+    is_current = job and (job.inputs, job.version) == (
+        digest_of(design_text(found.spec.design)),
+        __version__,
+    )
     return render_template(
         "admin/design.html",
         study=found,
