@@ -224,3 +224,12 @@ def test_the_longest_questionnaires_still_go_through_the_form(admin, database, s
     assert "Nothing had changed" in text_of(admin.post(SETTINGS, boxes_of(admin.get(SETTINGS))))
     with pytest.raises(InputError, match="the limit is 500"):
         spec.changed(questionnaires=[*asked, {"preset": "strategy"}])
+
+
+@pytest.mark.parametrize("spec", [prolific_spec(design=EXAMPLES["probabilistic"].design)])
+def test_removing_every_block_goes_back_to_the_papers(admin, database):
+    page = admin.get(SETTINGS)
+    for _ in range(3):
+        page = admin.post(SETTINGS, boxes_of(page) | {"edit": "remove design.blocks.0"})
+    admin.post(SETTINGS, boxes_of(page))
+    assert study_in(database).spec.design == EXAMPLES["paper"].design

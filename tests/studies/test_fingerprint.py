@@ -92,3 +92,22 @@ def test_a_later_setting_counts_once_it_is_used():
     assert len(set(fingerprints)) == len(set(digests)) == len(uses)
     assert [LaterDesign.model_validate_json(design_text(each)) for each in designs] == designs
     assert fingerprint_of(Design(), LaterPlan(notes=("one-sided",))) != RELEASED["paper"][0]
+
+
+def test_the_defaults_that_a_fingerprint_leaves_out_stay_what_they_are():
+    """They are written out here, so a changed default would enter the hashes."""
+    row = {"type": "both", "frame": ["box", "oval"], "pays": "wr", "trials": 8}
+    blocks = [
+        {"name": "learn", "test": False, "stimuli": [row]},
+        {"name": "test", "test": True, "breaks": 0, "stake": 10, "chance": 1, "stimuli": [row]},
+    ]
+    design = {
+        "blocks": blocks,
+        "blank_jitter_ms": 0,
+        "factor": "EITHER frequency",
+        "factor_unit": "%",
+    }
+    contrast = {"name": "mine", "slope": "group", "outcome": "error", "expect": "higher"}
+    plan = {"contrasts": [contrast], "include_unfinished": False}
+    spec = StudySpec.parse({"design": design, "plan": plan})
+    assert hashes(spec.design, spec.plan) == ("0c3259dcd2801097", "e4a4598ae4efdac6")

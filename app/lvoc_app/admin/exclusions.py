@@ -66,9 +66,7 @@ def _apply(connection: Connection, chosen: Sequence[Run], decision: Decision) ->
     if not changing:
         which = "This run is" if len(chosen) == 1 else "These runs are"
         raise InputError(f"{which} {'already' if excluding else 'not'} excluded.")
-    act = oversight.exclude if excluding else oversight.restore
-    for run in changing:
-        act(connection, run, request.form.get("reason", ""))
+    oversight.decide(connection, changing, request.form.get("reason", ""), excluding=excluding)
     count = counted(len(changing), "run")
     if excluding:
         return f"You excluded {count}. An excluded run frees its place, and is still paid."
