@@ -15,7 +15,7 @@ from lvoc_app.studies.store import Study, study_named
 from lvoc_app.web import database
 
 blueprint.add_app_template_global(picture_of)
-blueprint.add_app_template_global(key_html, "key_of")
+blueprint.add_app_template_global(key_html)
 
 
 @blueprint.get("/studies/<study>/design")
