@@ -6,6 +6,7 @@ trials go through the hierarchical diffusion model, and its estimates through th
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ import pandas as pd
 import lvoc
 from benchmarks.measure import Row
 from lvoc.fitting.group import Population, fit_group
+from lvoc.reports.analysis.diffusion import papers_model
+from lvoc.task.design import PAPER
 from lvoc.task.outcomes import transfer_outcomes
 
 STUDIES = 12
@@ -21,17 +24,12 @@ NAMES = ("prior_mean", "prior_sd", "drift_controlled", "drift_automatic", "thres
 
 def study(seed: int) -> pd.DataFrame:
     rng, model = np.random.default_rng(seed), lvoc.models.resolve("lvoc")
-    truth = {name: rng.uniform(*model.parameter(name).recovery or ()) for name in NAMES}
-    outcomes = transfer_outcomes(lvoc.simulate(model, 30, seed, **truth)).query("choice != 'other'")
-    data = outcomes[["group", "trial_type"]].assign(
-        subj_idx=outcomes["participant"],
-        rt=outcomes["rt_ms"] / 1000,
-        response=1 - outcomes["error"],
-    )
-    varying = {"v": ["group", "trial_type"], "a": "group"}
-    means = lvoc.stats.hierarchical_ddm(
-        data, varying, ("z", "sv"), seed=seed, deadline=3, max_draws=256, workers=1
-    ).summary["mean"]
+    truth: dict[str, Any] = {
+        name: rng.uniform(*model.parameter(name).recovery or ()) for name in NAMES
+    }
+    outcomes = transfer_outcomes(lvoc.simulate(model, 30, seed, **truth))
+    data, fitted = papers_model(outcomes, PAPER, seed=seed, max_draws=256, workers=1)
+    means = fitted.summary["mean"]
     drifts = data[["group", "trial_type"]].drop_duplicates()
     drifts["drift"] = [means[f"v({group}.{kind})"] for group, kind in drifts.to_numpy()]
     people = Population(

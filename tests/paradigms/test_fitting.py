@@ -96,3 +96,16 @@ def test_a_fit_is_stale_once_its_paradigm_changes(flanker):
 
     assert digest() == digest()
     assert digest() != digest(reward=lambda self, trial, correct, p: p.stake * correct)
+
+
+def test_trial_wise_variables_follow_the_hidden_control(flanker):
+    model = Controller(flanker())
+    trials = lvoc.simulate(model, 1, 0, stake=1)
+    fits = lvoc.fit(trials, model, 0, fixed={"stake": 1}, priors={"target": (0.3, 4)})
+    found = lvoc.latents(trials, fits, 0, model=model)
+    assert found["expected_control"].mean() == pytest.approx(trials["control"].mean(), abs=0.08)
+    agreement = found[["expected_control", "inferred_control"]].corrwith(trials["control"])
+    assert 0 < agreement["expected_control"] < agreement["inferred_control"]
+    assert found["value"].corr(found["expected_control"]) > 0.8
+    assert found["value_sd"].tail(20).mean() < found["value_sd"].head(20).mean() / 2
+    assert found["prediction_error"].corr(trials["correct"]) > 0.8

@@ -87,7 +87,7 @@ def group_sizes(grid: pd.DataFrame, rates: pd.DataFrame) -> Floats:
     sizes = rates.groupby("group")["participant"].nunique().reindex(grid.index)
     if (absent := sizes.isna() & grid.notna().any(axis=1)).any():
         raise InputError(f"the trials have no responses from the {absent.idxmax()}% group")
-    return sizes.fillna(sizes.mean()).to_numpy(float)
+    return np.array(sizes.fillna(sizes.mean()), float)
 
 
 def _given(grid: pd.DataFrame, cells: Floats) -> list[tuple[float, Floats]]:

@@ -11,7 +11,7 @@ from lvoc.task.schedule import deal_places
 from lvoc.task.scoring import NONE
 
 TIME_OUT, LEFT_OUT = -1, -1
-_POOLED = np.array([ANALYSED_TYPES.index(*pooled_types([name])) for name in TRIAL_TYPES], np.int8)
+_POOLED = np.array([ANALYSED_TYPES.index(pooled_types([name])[0]) for name in TRIAL_TYPES], np.int8)
 
 
 class Transfer(NamedTuple):

@@ -48,8 +48,8 @@ def variance(state: Floats, features: Floats) -> float:
 
 
 @step
-def regress(state: Floats, features: Floats, target: float, gain: Floats) -> None:
-    """Bayes' rule for one observation of a linear regression (Equation 7); `gain` is scratch."""
+def regress(state: Floats, features: Floats, target: float, gain: Floats) -> float:
+    """Bayes' rule for one observation (Equation 7). Returns its error; `gain` is scratch."""
     count = len(features)
     for j in range(count):
         gain[j] = 0.0
@@ -69,6 +69,7 @@ def regress(state: Floats, features: Floats, target: float, gain: Floats) -> Non
             state[COVARIANCE + i, j] -= share * gain[j]
     state[0, SHAPE] += 0.5
     state[0, RATE] += 0.5 * error * error / spread
+    return error
 
 
 @step

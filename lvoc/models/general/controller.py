@@ -14,14 +14,14 @@ import pandas as pd
 from numpy.random import Generator, SeedSequence
 
 from lvoc.errors import InputError
-from lvoc.models.general import guided
+from lvoc.models.general import guided, interference, sequence
 from lvoc.models.general.arrays import Arrays
 from lvoc.models.general.belief import Floats
-from lvoc.models.general.interference import Integers
+from lvoc.models.general.interference import Integers, Interference
 from lvoc.models.general.paradigm import Parameters, SequenceParadigm, Task
 from lvoc.models.general.parameters import COMMON, RULES, unused
 from lvoc.models.general.table import checked_table, runs_of
-from lvoc.models.model import Model, Run
+from lvoc.models.model import Latent, Model, Run
 from lvoc.models.parameter import Parameter, Values
 from lvoc.models.seeds import stream
 from lvoc.models.source import as_written, fingerprint
@@ -30,6 +30,14 @@ from lvoc.progress import Progress, silent
 MOST_ROWS = 50_000_000
 MOST_NUMBERS = 200_000_000  # in all the particles' states
 _BATCH_NUMBERS = 2_000_000  # of learners' states and trials, between reports of progress
+TRACING = 4  # times the particles asked for, since a trace draws its control blindly
+LATENTS = (
+    Latent("expected_control", "The control expected before the response, from 0 to 1."),
+    Latent("inferred_control", "The control inferred from the response and its time.", True),
+    Latent("value", "The value of control expected for this stimulus."),
+    Latent("value_sd", "The uncertainty of that value: the scale of its Student t."),
+    Latent("prediction_error", "The trial's payoff less the payoff expected.", True),
+)
 
 
 class Controller(Model):
@@ -44,7 +52,9 @@ class Controller(Model):
         self.paradigm, self.rule, self.arrays = paradigm, rule, Arrays(paradigm)
         self.name, self.title = name or rule, name or RULES[rule]
         own = {key: _declared(key, value) for key, value in paradigm.parameters().items()}
-        idle = unused(rule, isinstance(paradigm, SequenceParadigm))
+        is_sequence = isinstance(paradigm, SequenceParadigm)
+        idle = unused(rule, is_sequence)
+        self.latents = () if is_sequence else LATENTS if rule == "lvoc" else LATENTS[:2]
         self.parameters = [each for key, each in (own | COMMON | own).items() if key not in idle]
         self._defaults = {key: each.default for key, each in (COMMON | own).items()}
 
@@ -86,27 +96,16 @@ class Controller(Model):
         if first:
             raise InputError("a paradigm's trials are scored as a whole")
         found = np.full((len(values), 2), np.nan)
-        stimuli, outcomes = run.trials["stimulus"].copy(), np.empty((2, len(run.trials)))
-        outcomes[:] = run.trials["rt"], run.trials["response"]
-        for at, record in enumerate(values):
-            task, start, s = self.arrays.at(self.rule, self._of(record))
-            if isinstance(self.paradigm, SequenceParadigm) and s.rt_sd == 0:
-                raise InputError("with an rt_sd of 0, times have no density; set or fit rt_sd")
-            if particles > (most := MOST_NUMBERS // start.size):
-                raise InputError(f"with so many features, particles must be at most {most:,}")
-            if guided.suits(task, start, s):
-                found[at, 0] = guided.log_likelihood(
-                    task, start, particles, stimuli, outcomes, s, rng
-                )
-            else:
-                states = np.tile(start, (particles, 1, 1))
-                found[at, 0] = self.arrays.kernels.log_likelihood(
-                    task, states, stimuli, outcomes, s, rng
-                )
+        found[:, 0] = [self._filter(each, run, rng, particles, np.empty((0, 5))) for each in values]
         return found
 
     def trace(self, values: Values, run: Run, rng: Generator, particles: int) -> Floats:
-        raise InputError("a paradigm's models have no trial-wise variables")
+        if not self.latents:
+            raise InputError("a sequence paradigm has no trial-wise variables")
+        sums = np.zeros((len(run.trials), len(LATENTS)))
+        for record in values:
+            self._filter(record, run, rng, TRACING * particles, sums)
+        return sums[:, : len(self.latents)] / len(values)
 
     def simulate(
         self,
@@ -139,6 +138,23 @@ class Controller(Model):
                 task, np.tile(start, (len(batch), 1, 1)), batch, s, rng, record
             )
             yield record
+
+    def _filter(
+        self, record: np.void, run: Run, rng: Generator, particles: int, trace: Floats
+    ) -> float:
+        task, start, s = self.arrays.at(self.rule, self._of(record))
+        if particles > (most := MOST_NUMBERS // start.size):
+            raise InputError(f"with so many features, particles must be at most {most:,}")
+        outcomes = np.array([run.trials["rt"], run.trials["response"]])
+        given = run.trials["stimulus"].copy(), outcomes, s, rng
+        if isinstance(task, Interference) and not len(trace) and guided.suits(task, start, s):
+            return guided.log_likelihood(task, start, particles, *given)
+        states = np.tile(start, (particles, 1, 1))
+        if isinstance(task, Interference):
+            return interference.log_likelihood(task, states, *given, trace)
+        if s.rt_sd == 0:
+            raise InputError("with an rt_sd of 0, times have no density; set or fit rt_sd")
+        return sequence.log_likelihood(task, states, *given)
 
     def _of(self, record: np.void) -> Parameters:
         return self.named(dict(zip(record.dtype.names or (), record.item(), strict=True)))

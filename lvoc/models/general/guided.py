@@ -36,8 +36,8 @@ _DRAWS = np.vstack(
 PREVIOUS, RATE, FIRST_MEAN = range(3)
 
 
-def suits(task: Any, start: Floats, s: Settings) -> bool:
-    if not (isinstance(task, Interference) and task.continuous and reaches_summit(s)):
+def suits(task: Interference, start: Floats, s: Settings) -> bool:
+    if not (task.continuous and reaches_summit(s)):
         return False
     variances = (task.plain + task.scaled) ** 2 @ start[COVARIANCE:].diagonal()
     return bool(variances.max() <= LARGEST_VARIANCE)

@@ -85,11 +85,13 @@ def _learn(
     s: Settings,
     rng: Generator,
     scratch: Floats,
-) -> None:
+) -> float:
     """Equations 2 and 14: learn from utility − ω·RT, if there was a response and feedback.
 
     LVOC subtracts the intrinsic cost when it chooses (Equation 6); the others must learn of it.
+    This returns LVOC's prediction error, or NaN.
     """
+    error = math.nan
     if task.feedback[stimulus] and not math.isnan(rt):
         reward = task.rewards[stimulus, int(correct)] - s.time_cost * rt
         if s.model == LVOC:
@@ -97,7 +99,7 @@ def _learn(
                 reward -= intrinsic_cost(control, state[0, PREVIOUS], s)
             for i in range(scratch.shape[1]):
                 scratch[0, i] = task.plain[stimulus, i] + control * task.scaled[stimulus, i]
-            regress(state, scratch[0], reward, scratch[1])
+            error = regress(state, scratch[0], reward, scratch[1])
         else:
             reward -= s.control_cost * control
             if s.model == RW:
@@ -107,6 +109,7 @@ def _learn(
                 simpler.stay_or_shift(state, len(task.signals), reward, rng)
     if s.model == LVOC:
         state[0, PREVIOUS] = control
+    return error
 
 
 @kernel
@@ -150,18 +153,36 @@ def log_likelihood(
     outcomes: Floats,
     s: Settings,
     rng: Generator,
+    trace: Floats,
 ) -> float:
-    """A particle estimate of log p(outcomes), whose rows are rt (NaN if none) and correct."""
+    """A particle estimate of log p(outcomes), whose rows are rt (NaN if none) and correct.
+
+    `trace` is empty, or has a row for each trial, to which the means of the `Controller`'s
+    latents are added.
+    """
     scratch, values = np.empty((2, task.plain.shape[1])), np.empty(len(task.signals))
     weights, total = np.full(len(states), 1 / len(states)), 0.0
     for trial in range(len(stimuli)):
         stimulus, rt, correct = stimuli[trial], outcomes[0, trial], outcomes[1, trial] == 1
         driftless = log_driftless(max(rt - s.nondecision, 0.0), s.threshold / s.noise, 0.5)
+        expected = inferred = surprise = 0.0
         for particle in range(len(states)):
             state = states[particle]
             control, drift = _choose(state, task, stimulus, s, rng, values)
             density = 1.0 if math.isnan(rt) else _density(drift, rt, correct, driftless, s)
+            before, scaled = weights[particle], task.scaled[stimulus]
             weights[particle] *= density
-            _learn(state, task, stimulus, control, correct, rt, s, rng, scratch)
+            if len(trace) and s.model == LVOC:
+                noise = state[0, RATE] / state[0, SHAPE]
+                trace[trial, 2] += before * weighted_sum(state, MEANS, scaled)
+                trace[trial, 3] += before * math.sqrt(variance(state, scaled) * noise)
+            error = _learn(state, task, stimulus, control, correct, rt, s, rng, scratch)
+            expected += before * control
+            inferred += weights[particle] * control
+            surprise += weights[particle] * error
+        if len(trace):
+            trace[trial, 0] += expected
+            trace[trial, 1] += inferred / weights.sum()
+            trace[trial, 4] += surprise / weights.sum()
         total += renew(states, weights, rng)
     return total

@@ -51,9 +51,11 @@ _SHARED: list[_Facts] = [
     ("lapse", "The chance of a guess at any time within 3 s.", 0.01, 0, 1, (0.001, 0.3)),
 ]
 COMMON = {
-    name: Parameter(name, *facts, prior=prior, fitted=False, whole=prior is None)
+    name: Parameter(
+        name, meaning, default, low, high, prior=prior, fitted=False, whole=prior is None
+    )
     for part in (_BELIEF, _INTENSITY, _PRICE, _RATE, _DIFFUSION, _SEQUENCE, _SHARED)
-    for name, *facts, prior in part
+    for name, meaning, default, low, high, prior in part
 }
 
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lvoc import stats
 from lvoc.fitting.calibration import AGENTS, CHECKS, play, quick_results
 from lvoc.fitting.group.fit import PER_GROUP, cells_of
 from lvoc.fitting.group.transfer import Transfer
 from lvoc.fitting.simulation_search import Values
 from lvoc.models.simulation import simulate, simulate_records
 from lvoc.progress import Progress
+from lvoc.reports.analysis.diffusion import papers_model
 from lvoc.reports.bustamante.candidates import Candidate
 from lvoc.reports.regressions import PAPER_TESTS, regressions
 from lvoc.task.design import PAPER
@@ -51,22 +51,8 @@ def measure_fully(
     options: dict[str, Any] = {"spread": True, "workers": workers, **values}
     quick = _approximately(simulate_records(model, AGENTS, seed, **options))
     trials = simulate(model, AGENTS, seed, **options)
-    outcomes = transfer_outcomes(trials).query("choice != 'other'")
-    data = outcomes[["group", "trial_type"]].assign(
-        subj_idx=outcomes["participant"],
-        rt=outcomes["analysed_rt_ms"] / 1000,
-        response=1 - outcomes["error"],
-    )
-    fitted = stats.hierarchical_ddm(
-        data,
-        {"v": ["group", "trial_type"], "a": "group"},
-        include=("z", "sv"),
-        seed=seed,
-        max_draws=MOST_DRAWS,
-        deadline=PAPER.deadline_ms / 1000,
-        workers=workers,
-        progress=progress,
-    )
+    sampling = {"seed": seed, "max_draws": MOST_DRAWS, "workers": workers, "progress": progress}
+    _, fitted = papers_model(transfer_outcomes(trials), PAPER, **sampling)
     found = regressions(trials, PAPER_TESTS, corrected=False)[["estimate", "se"]].values.tolist()
     for kind, *pair in CHANGES:
         lower, higher = (f"a({g})" if kind == "threshold" else f"v({g}.{kind})" for g in pair)

@@ -253,7 +253,7 @@ def _write_figures(
         f"Here {published.PARTICIPANTS} agents of the hybrid model are shown and analysed "
         "as the paper's participants were. The figures have the paper's numbers."
     )
-    figures = {
+    figures: dict[str, Any] = {
         "reward_rate": behavior.reward_rate_figure,
         "feature_history": feature_history_figure,
         "error_rates": behavior.error_rate_figure,

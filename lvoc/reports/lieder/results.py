@@ -1,6 +1,7 @@
 """Simulate one of the 2018 paper's experiments with each model, beside the paper's values."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -97,7 +98,7 @@ def _describe(run: Run, table: pd.DataFrame, experiment: Experiment) -> dict[str
     found = dict(zip(table["measure"], table["value"], strict=True))
     stand_in = {"relative_cost": "cost_offset" if run.model == "lvoc" else "control_cost"}
     free = [stand_in.get(name, name) for name in experiment.free.get(run.model, {})]
-    printed = experiment.paradigm.parameters()
+    printed: Mapping[str, Any] = experiment.paradigm.parameters()
     return {
         "model": run.model,
         "parameters": run.parameters,

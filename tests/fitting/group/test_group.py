@@ -9,29 +9,18 @@ from lvoc.fitting.group import Population, fit, fit_group
 from lvoc.fitting.group.diffusion import approximate_means
 from lvoc.fitting.group.transfer import Transfer
 from lvoc.models.simulation import simulate_records
+from lvoc.reports.analysis.diffusion import papers_model
 from lvoc.task.design import PAPER
 from lvoc.task.outcomes import ANALYSED_TYPES, transfer_outcomes
 
 SHORT = PAPER.changed(mapping_trials=32, transfer_trials=40, groups=(10, 40))
 
 
-def hierarchical(trials):
-    outcomes = transfer_outcomes(trials).query("choice != 'other'")
-    data = outcomes[["group", "trial_type"]].assign(
-        subj_idx=outcomes["participant"],
-        rt=outcomes["rt_ms"] / 1000,
-        response=1 - outcomes["error"],
-    )
-    varying = {"v": ["group", "trial_type"], "a": "group"}
-    return lvoc.stats.hierarchical_ddm(
-        data, varying, ("z", "sv"), seed=0, deadline=3, max_draws=128
-    ).summary
-
-
 @pytest.fixture(scope="module")
 def people():
     """The diffusion model's summary of the default agents, 2% of whose trials time out."""
-    return hierarchical(lvoc.simulate("lvoc", 30, seed=0))
+    outcomes = transfer_outcomes(lvoc.simulate("lvoc", 30, seed=0))
+    return papers_model(outcomes, PAPER, seed=0, max_draws=128)[1].summary
 
 
 @pytest.fixture
