@@ -8,6 +8,8 @@ import pandas as pd
 
 import lvoc
 from lvoc.errors import InputError
+from lvoc.figures.latents import CAPTION as LATENTS
+from lvoc.figures.latents import latent_course_figure
 from lvoc.figures.model_selection import CAPTION, model_selection_figure
 from lvoc.figures.predictive import model_check_figure
 from lvoc.fitting.comparison import compare, criterion_of
@@ -15,7 +17,7 @@ from lvoc.fitting.files import FitsSource, read_fits
 from lvoc.fitting.provenance import stale_fits
 from lvoc.models import DEFAULT_MODELS, Model, ModelSource, resolve
 from lvoc.progress import Progress
-from lvoc.reports.analysis.predictive import MOST_REPLAYED, model_checks
+from lvoc.reports.analysis.predictive import MOST_REPLAYED, latent_courses, model_checks
 from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.analysis.settings import SKIPPED, Settings
 from lvoc.reports.analysis.wording import counted, for_reading, interval, listed
@@ -44,6 +46,7 @@ class Fits(NamedTuple):
     models: list[Model]
     table: pd.DataFrame
     checks: pd.DataFrame
+    courses: pd.DataFrame
     notes: list[str]
     warnings: list[str]
 
@@ -103,7 +106,8 @@ def fit(sample: Sample, asked: Request, settings: Settings, progress: Progress) 
         sample.analysed.set_index("participant")["exclusion"]
     )
     checks = model_checks(sample, table, asked.models, settings, progress)
-    return Fits(asked.models, table, checks, notes, warnings)
+    courses = latent_courses(sample, table, asked.models[0], settings, progress)
+    return Fits(asked.models, table, checks, courses, notes, warnings)
 
 
 def _reusable(
@@ -166,6 +170,7 @@ def write(page: Page, sample: Sample, fits: Fits | str) -> None:
         page.notes([f"{counted(refused, 'fit')} refused; participant_fits.csv has the reasons."])
     _write_checks(page, sample, fits)
     _write_parameters(page, fits.table, fits.models[0])
+    _write_courses(page, sample, fits)
 
 
 def _write_comparison(page: Page, fits: pd.DataFrame, totals: pd.DataFrame) -> None:
@@ -259,3 +264,17 @@ def _write_parameters(page: Page, fits: pd.DataFrame, model: Model) -> None:
         "person whose data say little about it, and the estimate then mostly reflects the prior.",
         shown=for_reading(table),
     )
+
+
+def _write_courses(page: Page, sample: Sample, fits: Fits) -> None:
+    if fits.courses.empty:
+        return
+    model = fits.models[0]
+    page.heading(f"What {model.title} says happened on each trial", 3)
+    page.figure(
+        "latent_courses",
+        latent_course_figure(fits.courses, simulated=sample.simulated),
+        f"{LATENTS}{_of_whom(sample)} For every trial's values, run lvoc latents.",
+    )
+    page.notes(f"{latent.name}: {latent.meaning}" for latent in model.latents)
+    page.attach("latent_courses", fits.courses)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from lvoc.figures.latents import courses_of
+from lvoc.fitting.latents import latents
 from lvoc.fitting.prediction import replay
 from lvoc.models import Model
 from lvoc.progress import Progress
@@ -114,6 +116,20 @@ def _cell_means(own: pd.DataFrame, played: pd.DataFrame, design: Design) -> pd.D
         for name, each in values.items()
     }
     return pd.concat(means, names=["statistic"]).reset_index()
+
+
+def latent_courses(
+    sample: Sample, fits: pd.DataFrame, model: Model, settings: Settings, progress: Progress
+) -> pd.DataFrame:
+    """The model's variables through the experiment, as `courses_of` averages them."""
+    trials, fits = _replayed(sample, fits, settings.seed)
+    if fits.empty or not model.latents:
+        return pd.DataFrame()
+    own = fits[fits["model"] == model.name]
+    rows = latents(
+        trials, own, settings.seed, model=model, workers=settings.workers, progress=progress
+    )
+    return courses_of(rows, [latent.name for latent in model.latents])
 
 
 def _replayed(sample: Sample, fits: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -77,6 +77,9 @@ def test_the_whole_report(trials, quick):
     assert "The most common model is lvoc." in text_of(analysis)
     inside = tables["model_checks"].groupby("model")["inside"].mean()
     assert inside["lvoc"] >= 0.8 > inside["wsls"]
+    courses = tables["latent_courses"].query("variable == 'expected_control'")
+    control = courses.groupby("trials")["mean"].mean()
+    assert control["cn_control"] > control["wr_control"]
     assert set(tables["priors"]["model"]) == {"lvoc", "wsls"}
     assert "We analysed 9: 3 in the 0% group" in text_of(analysis)
 
