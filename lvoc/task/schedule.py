@@ -11,7 +11,7 @@ from lvoc.errors import InputError
 from lvoc.task.blocks import in_group
 from lvoc.task.cues import CUE_FIELDS, MOST_LEVELS
 from lvoc.task.design import COLOR_COUNT, Design
-from lvoc.task.design import TRIAL_TYPES as TRIAL_TYPES
+from lvoc.task.design import TRIAL_TYPES as TRIAL_TYPES  # users import it from here
 from lvoc.task.repeats import Limit, order_within
 from lvoc.task.scoring import NONE
 
