@@ -45,7 +45,7 @@ class Found(NamedTuple):
     def near(cls, values: Mapping[str, float], ranges: Ranges) -> "Found":
         """A start for `refine`."""
         shares = [
-            np.log(values[name] / low) / np.log(high / low)
+            np.log(max(values[name] / low, 1)) / np.log(high / low)
             if _is_wide(low, high)
             else (values[name] - low) / (high - low)
             for name, (low, high) in ranges.items()
