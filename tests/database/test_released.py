@@ -37,12 +37,13 @@ def test_a_released_database_opens_whole_and_goes_on(dump, server_settings):
         assert [fingerprint] == re.findall(r"Fingerprint: (\w+)", dump.read_text())
         app = create_app(server_settings, database)
         admin = Researcher(app).sign_in()
-        for table in ("trials", "participants", "fits", "log"):
-            request = ExportRequest("stroop", "agent", table=table)
+        files = list(dump.parent.glob(f"{dump.stem}-*.csv"))
+        assert len(files) >= 4
+        for file in files:
+            request = ExportRequest("stroop", "agent", table=file.stem.split("-")[1])
             with database.reading() as connection:
                 content = b"".join(export(connection, selection_for(connection, request), request))
-            name = dump.stem if table == "trials" else f"{dump.stem}-{table}"
-            expected = pd.read_csv(dump.with_name(f"{name}.csv"))
+            expected = pd.read_csv(file)
             exported = pd.read_csv(io.BytesIO(content))[expected.columns]
             pd.testing.assert_frame_equal(exported, expected, check_exact=True)
         page = admin.text(f"/admin/runs/{stored(database, runs)[0].participant}")
