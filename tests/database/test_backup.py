@@ -63,12 +63,13 @@ def test_a_cut_backup_is_refused(database, server_settings, tmp_path, kept):
 @pytest.mark.on_both_databases
 @pytest.mark.parametrize("spec", [prolific_spec()], ids=["prolific"])
 def test_a_restore_keeps_withdrawals_payments_and_purges_made_since(
-    app, http, database, server_settings, tmp_path
+    app, http, database, server_settings, tmp_path, monkeypatch
 ):
     def restore(folder, *more):
         settings = replace(server_settings, data=tmp_path / folder, database_url=None)
         return lvoc(settings, "restore", tmp_path / "copy", *more), settings
 
+    monkeypatch.setattr("lvoc_app.runs.flags.CLOCK_TOLERANCE", 1)  # or their pay is held back
     admin = Researcher(app).sign_in()
     leaver, paid = arrive(http, "lovelace1815"), arrive(http, "babbage")
     lvoc(server_settings, "backup", "-o", tmp_path / "copy")

@@ -1,6 +1,7 @@
 """Listen, and serve the app with gunicorn, or with waitress where forking is absent or unsafe."""
 
 import os
+import signal
 import socket
 import sys
 from importlib.util import find_spec
@@ -96,6 +97,7 @@ def _run_gunicorn(app: Flask, listener: socket.socket, processes: int) -> None:
         "forwarded_allow_ips": "",  # the app decides, by LVOC_PROXIES
         "loglevel": "error",  # its warnings name clients' addresses
         "control_socket_disable": True,
+        "worker_int": _stop_once,
         # Its heartbeat touches a file at every request, which on a disk slows each commit.
         "worker_tmp_dir": MEMORY_FOLDER if os.access(MEMORY_FOLDER, os.W_OK) else None,
     }
@@ -109,3 +111,9 @@ def _run_gunicorn(app: Flask, listener: socket.socket, processes: int) -> None:
             return app
 
     Embedded().run()
+
+
+def _stop_once(worker: object) -> None:
+    """Ctrl-C reaches a web worker twice: from the terminal, and then from gunicorn's master."""
+    for each in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(each, signal.SIG_IGN)
