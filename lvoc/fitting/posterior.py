@@ -21,7 +21,8 @@ _AIMED_NOISE, _QUIET, _HOPELESS = 1.2, 2.2, 8.0
 _MOST_GROWTH = 4  # of the particles, between two measurements of the noise
 _NOISE_PAIRS = 16
 _LONG_RUN = 1500  # trials, beyond which a noisy likelihood is smoothed and not given more particles
-_SURFACE_PARTICLES, _SURFACE_ROUNDS, _ANCHORS = 96, 12, 3
+_SURFACE_SHARE = 3 / 8  # of the most particles, which its many points can afford
+_SURFACE_ROUNDS, _ANCHORS = 8, 3
 _PROBES_PER_PARAMETER = 6
 _RECHECKED, _MOST_CHALLENGES = 4, 2
 _SAME_PLACE, _ELSEWHERE = 2.0, 7.0  # in posterior SDs
@@ -129,11 +130,15 @@ def refine(
 
 
 def _smoothed(start: Normal, likelihood: Likelihood, effective: int, most: int) -> Posterior:
-    rng, fine = likelihood.rng, likelihood.using(min(_SURFACE_PARTICLES, most))
-    rough = fit_surface(likelihood, start, rng, FEWEST_SAMPLES, _SURFACE_ROUNDS // 3)
-    surface = fit_surface(fine, rough.posterior, rng, FEWEST_SAMPLES, _SURFACE_ROUNDS)
+    rng, fine = likelihood.rng, likelihood.using(most * _SURFACE_SHARE)
+    surface = fit_surface(likelihood, start, rng, FEWEST_SAMPLES, _SURFACE_ROUNDS // 2)
+    # Few particles misplace the peak a little, which matters to estimates but not to an evidence.
+    if effective > FEWEST_SAMPLES or math.isinf(surface.chance_error):
+        surface = fit_surface(fine, surface.posterior, rng, FEWEST_SAMPLES, _SURFACE_ROUNDS)
     # The surface lies too low by the noise's bias, so its height comes from precise estimates.
-    heights = likelihood.using(FINAL_PARTICLES)(np.tile(surface.posterior.mean, (_ANCHORS, 1)))
+    heights = likelihood.using(max(FINAL_PARTICLES, most))(
+        np.tile(surface.posterior.mean, (_ANCHORS, 1))
+    )
     height = np.logaddexp.reduce(heights) - math.log(_ANCHORS)
     smooth = fine._replace(
         surface=surface._replace(height=height, height_error=heights.std(ddof=1))

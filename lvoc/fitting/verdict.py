@@ -33,13 +33,17 @@ def judge(posterior: Posterior) -> Verdict:
     sampler, (specification, run, *_) = posterior
     names, moments = np.array(list(specification.priors)), sampler.moments()
     vague, notes = moments.sd > _BARELY_NARROWED, []
+    if posterior.likelihood.surface:
+        notes.append("The run is long, so its posterior was approximated by a normal distribution.")
     if not posterior.converged:
         notes.append(
             "The search did not converge, so take the estimates, intervals and scores as rough. "
-            "That is common when a model suits a person badly."
+            + (
+                "A likelihood this long needs more particles: raise most_particles."
+                if posterior.likelihood.long
+                else "That is common when a model suits a person badly."
+            )
         )
-    if posterior.likelihood.surface:
-        notes.append("The run is long, so its posterior was approximated by a normal distribution.")
     if "lapse" in specification.priors:
         lapse = sampler.weights @ specification.values_at(sampler.scores)["lapse"]
         if lapse > _MANY_LAPSES:

@@ -82,6 +82,14 @@ def parameter_options(command: Callable[..., None]) -> Callable[..., None]:
     return fix(free(prior(command)))
 
 
+particles_option = click.option(
+    "--most-particles",
+    type=int,
+    help="The most particles for a likelihood that is an estimate (256). More are slower, and may "
+    "help a fit that does not converge.",
+)
+
+
 def read_with_exclusions(trials: Path, study: "StudySpec | None", model: Model) -> "pd.DataFrame":
     """The trial table, in which a study's plan has marked whom it excludes."""
     from lvoc.task.quality import plan_exclusions
@@ -118,6 +126,7 @@ def _models(ctx: click.Context, param: click.Parameter, names: tuple[str, ...]) 
     default=True,
     help="Whether to fit the mapping phases alone too, and score how they predict transfer.",
 )
+@particles_option
 @study_option
 @seed_option
 @workers_option
@@ -130,6 +139,7 @@ def command(
     free: tuple[str, ...],
     priors: dict[str, list[float]],
     predict_transfer: bool,
+    most_particles: int | None,
     study: "StudySpec | None",
     seed: int | None,
     workers: int | None,
@@ -155,6 +165,7 @@ def command(
             free=free,
             priors=priors,
             predict_transfer=predict_transfer,
+            most_particles=most_particles,
             workers=workers,
             cluster=cluster,
             progress=progress,

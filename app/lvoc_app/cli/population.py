@@ -7,7 +7,7 @@ import click
 
 from lvoc.models import Model
 from lvoc_app.cli.display import progress_display
-from lvoc_app.cli.fit import parameter_options, read_with_exclusions
+from lvoc_app.cli.fit import parameter_options, particles_option, read_with_exclusions
 from lvoc_app.cli.options import (
     INPUT_FILE,
     cluster_option,
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     help="A CSV, xlsx or Parquet table with the column participant and further predictors.",
 )
 @parameter_options
+@particles_option
 @study_option
 @seed_option
 @workers_option
