@@ -97,6 +97,7 @@ def fit_population(
     free: Free = None,
     priors: Priors = None,
     design: Design | None = None,
+    predict_transfer: bool = False,
     most_particles: int | None = None,
     workers: int | None = None,
     cluster: str | None = None,
@@ -132,7 +133,7 @@ def fit_population(
         threads=len(about) <= MOST_FITS_ON_THREADS,
     )
     kept = (run for run in runs if run.participant in about.index)
-    jobs = [Job(specification, run, seed, False, most_particles) for run in kept]
+    jobs = [Job(specification, run, seed, predict_transfer, most_particles) for run in kept]
     persons = each(_fitted_alone, jobs, stage="Fitting each person")
     rng = stream(seed_sequence(seed), "population")
     hierarchy, persons, settled = _pooled(persons, matrix, rng, each)
