@@ -8,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, select
 
 from lvoc import __version__
-from lvoc.reports.key import key_html
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.results.files import is_under_way, job_about, send_stored
 from lvoc_app.admin.visibility import view_of
@@ -23,8 +22,6 @@ from lvoc_app.web import database, settings
 
 FAILURES_SHOWN = 10
 _INPUTS = {"overview": overview_inputs, "population": population_inputs}
-
-blueprint.add_app_template_global(key_html)
 
 
 @blueprint.get("/studies/<study>/results")
