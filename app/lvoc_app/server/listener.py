@@ -116,4 +116,4 @@ def _run_gunicorn(app: Flask, listener: socket.socket, processes: int) -> None:
 def _stop_once(worker: object) -> None:
     """Ctrl-C reaches a web worker twice: from the terminal, and then from gunicorn's master."""
     for each in (signal.SIGINT, signal.SIGQUIT):
-        signal.signal(each, signal.SIG_IGN)
+        signal.signal(each, lambda *_: None)  # SIG_IGN complains of one that is already pending
