@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from lvoc.task.design import Design
-from lvoc.task.schedule import Schedule, draw_schedules, draw_training, packed, unpacked
+from lvoc.task.schedule import TRAINING, draw_schedules, draw_training, packed, stimuli, unpacked
 from lvoc.task.scoring import NONE, points_for
 from lvoc_app.database.documents import stored_design
 from lvoc_app.database.tables import blocks
@@ -30,11 +30,33 @@ class Shown(NamedTuple):
 
 
 class Legend:
-    """What a design's codes stand for, worked out once and not for each saved trial."""
+    """What a design's stored trials stand for. Most recur, so each is worked out only once."""
 
     def __init__(self, design: Design) -> None:
-        self.design, self.colors, self.trial_types = design, design.color_names, design.trial_types
-        self.cues, self.probabilistic = design.cues, design.probabilistic
+        self.design, self.cues, self._probabilistic = design, design.cues, design.probabilistic
+        self.record_size = len(packed(stimuli(design).take(np.arange(1)), design))
+        self.read = lru_cache(maxsize=4096)(self._read)
+
+    def _read(self, record: bytes) -> tuple[Shown, dict[str | None, int]]:
+        """The trial, and the points that each response to it would earn."""
+        design, colors = self.design, self.design.color_names
+        codes = (field.item() for field in unpacked(record, design))
+        phase, kind, word, ink, cn_pays, stake, cue1, cue2, payable, jitter_ms = codes
+        shown = Shown(
+            trial_type=None if kind == NONE else design.trial_types[kind],
+            word=None if word == NONE else colors[word],
+            ink=colors[ink],
+            rewarded_task=None if phase == TRAINING else "cn" if cn_pays else "wr",
+            stake=stake,
+            cue1=None if cue1 == NONE else self.cues[0].levels[cue1],
+            cue2=None if cue2 == NONE else self.cues[1].levels[cue2],
+            payable=bool(payable) if self._probabilistic else None,
+            jitter_ms=jitter_ms if design.blank_jitter_ms else None,
+        )
+        responses = [(NONE, None), *enumerate(colors)]
+        return shown, {
+            name: points_for(word, ink, cn_pays, stake, code, payable) for code, name in responses
+        }
 
 
 class StoredBlock(NamedTuple):
@@ -42,34 +64,16 @@ class StoredBlock(NamedTuple):
     phase: str
     trials_before: int
     phase_trials_before: int
-    schedule: Schedule
+    stimuli: bytes
 
     @property
     def size(self) -> int:
-        return len(self.schedule.ink)
+        return len(self.stimuli) // self.legend.record_size
 
-    def shown(self, position: int) -> Shown:
-        legend, codes = self.legend, (field.item(position) for field in self.schedule)
-        _, kind, word, ink, cn_pays, stake, cue1, cue2, payable, jitter_ms = codes
-        colors, rewarded = legend.colors, self.phase != "training"
-        return Shown(
-            trial_type=None if kind == NONE else legend.trial_types[kind],
-            word=colors[word] if rewarded else None,
-            ink=colors[ink],
-            rewarded_task=("cn" if cn_pays else "wr") if rewarded else None,
-            stake=stake,
-            cue1=None if cue1 == NONE else legend.cues[0].levels[cue1],
-            cue2=None if cue2 == NONE else legend.cues[1].levels[cue2],
-            payable=bool(payable) if legend.probabilistic else None,
-            jitter_ms=jitter_ms if legend.design.blank_jitter_ms else None,
-        )
-
-    def points(self, position: int, response: str | None) -> int:
-        word, ink, cn_pays, stake = (field.item(position) for field in self.schedule[2:6])
-        code = NONE if response is None else self.legend.colors.index(response)
-        return int(
-            points_for(word, ink, cn_pays, stake, code, self.schedule.payable.item(position))
-        )
+    def trial(self, position: int) -> tuple[Shown, dict[str | None, int]]:
+        """What is shown, and the points for each colour's key, or for None, a time-out."""
+        start = position * self.legend.record_size
+        return self.legend.read(self.stimuli[start : start + self.legend.record_size])
 
 
 _legends: dict[str, Legend] = {}  # by the design's digest
@@ -122,10 +126,4 @@ def block_from(connection: Connection, design_digest: str, row: Any) -> StoredBl
     if design_digest not in _legends:
         _legends[design_digest] = Legend(stored_design(connection, design_digest))
     legend = _legends[design_digest]
-    schedule = _schedule(row.stimuli, legend)
-    return StoredBlock(legend, row.phase, row.trials_before, row.phase_trials_before, schedule)
-
-
-@lru_cache(maxsize=2048)  # a block for each person who is playing
-def _schedule(codes: bytes, legend: Legend) -> Schedule:
-    return unpacked(codes, legend.design)
+    return StoredBlock(legend, row.phase, row.trials_before, row.phase_trials_before, row.stimuli)

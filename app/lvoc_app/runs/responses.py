@@ -122,10 +122,10 @@ def _scored(run: Run, block: StoredBlock, sent: Response, field: str) -> dict[st
     if (sent.key is None) != (sent.rt_ms is None):
         raise Refusal(422, "invalid", "Give both key and rt_ms, or neither.", f"{field}.rt_ms")
     key, rt_ms = _pressed(block.legend.design, block.phase, sent)
-    response = run.key_map.get(key)
+    response, (shown, points) = run.key_map.get(key), block.trial(sent.position)
     return {
         **vars(sent),
-        **block.shown(sent.position)._asdict(),
+        **shown._asdict(),
         "run_id": run.id,
         "phase": block.phase,
         "trial": block.trials_before + sent.position + 1,
@@ -133,7 +133,7 @@ def _scored(run: Run, block: StoredBlock, sent: Response, field: str) -> dict[st
         "key": key,
         "response": response,
         "rt_ms": rt_ms,
-        "points": block.points(sent.position, response),
+        "points": points[response],
     }
 
 

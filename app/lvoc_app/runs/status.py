@@ -107,7 +107,7 @@ def _block(connection: Connection, run: Run, design: Design) -> Block:
         part=max(0, run.slot - spare_rounds),
         saved=run.saved,
         trials=[
-            _stimulus(block.legend.cues, block.shown(position)) for position in range(block.size)
+            _stimulus(block.legend.cues, block.trial(position)[0]) for position in range(block.size)
         ],
     )
 
