@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from lvoc.errors import InputError
-from lvoc.models.parameters import MODEL_NAMES
+from lvoc.models import BUILT_IN
 from lvoc.task.design import PAPER
 from lvoc.task.examples import example_design
 from lvoc_app.agents import client, model_agents, play
@@ -111,10 +111,10 @@ ROLES = {
     "spec", [study_spec(SHORT | {"colors": COLORS, "roles": ROLES, "deadline_ms": 900})]
 )
 def test_every_model_plays_a_study_of_its_own_design(http, database):
-    for model in MODEL_NAMES:
+    for model in BUILT_IN:
         assert play_agents(http, 1, model_agents(model))[0].ending == "finished"
     assert [(run.kind, run.agent_model) for run in stored(database, runs)] == [
-        ("agent", model) for model in MODEL_NAMES
+        ("agent", model) for model in BUILT_IN
     ]
 
 
