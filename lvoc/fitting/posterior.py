@@ -15,7 +15,8 @@ from lvoc.models import PARTICLE_STEP, Run
 FEWEST_SAMPLES = 50  # effective ones, of a fit that has converged
 MOST_PARTICLES, FINAL_PARTICLES = 256, 1024
 _SHORTEST_HEAD, _HEAD_GROWTH = 80, 3
-_SEARCH_ROUNDS, _ROUNDS_AT_A_LENGTH, _MOST_ROUNDS = 30, 8, 30
+_ENOUGH = 100
+_SEARCH_ROUNDS, _ROUNDS_AT_A_LENGTH, _CHEAP_ROUNDS, _MOST_ROUNDS = 30, 5, 12, 30
 # The variance of an estimated log likelihood. Near 1, an effective sample costs the least.
 _AIMED_NOISE, _QUIET, _HOPELESS = 1.2, 2.2, 8.0
 _MOST_GROWTH = 4  # of the particles, between two measurements of the noise
@@ -115,11 +116,12 @@ def refine(
             likelihood = likelihood.using(likelihood.particles / 2)
             last = False
         if noise <= _QUIET or last:
-            # Where draws are dear, fewer will do.
-            share = max(0.5, min(1, math.sqrt(2 * PARTICLE_STEP / likelihood.particles)))
-            rounds = _ROUNDS_AT_A_LENGTH if noise > _HOPELESS else _MOST_ROUNDS
-            most_draws = sampler.draws + rounds * sampler.round
-            sampler.run(likelihood, likelihood.rng, max(effective * share, needed), most_draws)
+            _draw(
+                sampler,
+                likelihood,
+                effective,
+                _ROUNDS_AT_A_LENGTH if noise > _HOPELESS else _MOST_ROUNDS,
+            )
             if sampler.effective_samples >= needed or likelihood.exact or last:
                 return Posterior(sampler, likelihood)
             fewest = most_particles
@@ -127,6 +129,15 @@ def refine(
         likelihood = likelihood.using(min(likelihood.particles * growth, most_particles))
         sampler = Sampler(sampler.shape, sampler.prior)
         sampler.add(likelihood, likelihood.rng, sampler.round)
+
+
+def _draw(sampler: Sampler, likelihood: Likelihood, effective: int, rounds: int) -> None:
+    """Reach `_ENOUGH` effective samples at any price, and the rest only while draws are cheap."""
+    most, rng = sampler.draws + rounds * sampler.round, likelihood.rng
+    if not likelihood.exact:
+        sampler.run(likelihood, rng, min(effective, _ENOUGH), most)
+        most = min(most, _CHEAP_ROUNDS * sampler.round * PARTICLE_STEP // likelihood.particles)
+    sampler.run(likelihood, rng, effective, most)
 
 
 def _smoothed(start: Normal, likelihood: Likelihood, effective: int, most: int) -> Posterior:
@@ -225,7 +236,7 @@ def best_scores(posterior: Posterior) -> Floats:
     sampler, likelihood = posterior
     ranked = sampler.scores[np.argsort(-sampler.log_likelihoods)]
     points = np.array([sampler.moments().mean, *(ranked[:top].mean(axis=0) for top in (1, 8, 64))])
-    judge = likelihood if likelihood.surface else likelihood.using(8 * likelihood.particles)
+    judge = likelihood if likelihood.surface else likelihood.using(4 * likelihood.particles)
     best = points[[judge(points).argmax()]]
     # Scored afresh, or a lucky estimate would be rewarded.
     found: Floats = likelihood.using(FINAL_PARTICLES).both(best)[0]
