@@ -25,7 +25,8 @@ def courses_of(rows: pd.DataFrame, variables: list[str]) -> pd.DataFrame:
     rows = rows[rows["phase"] != "training"]
     kind = rows["trial_type"].astype("str").replace(POOLED_TYPES)
     kind = kind.fillna(rows["rewarded_task"].astype("str")).rename("trials")
-    stretch = (rows["trial"] - 1) // ceil(rows["trial"].max() / STRETCHES)
+    # In tens of trials, as blocks usually are, so that no stretch holds just a block's last few.
+    stretch = (rows["trial"] - 1) // (10 * ceil(rows["trial"].max() / STRETCHES / 10))
     means = rows[["trial", *variables]].groupby([kind, stretch.rename("stretch")]).mean()
     return means.reset_index("trials").melt(["trials", "trial"], variables, "variable", "mean")
 

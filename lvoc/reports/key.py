@@ -25,11 +25,7 @@ _ENTRY = Markup("<dt>{}</dt><dd>{}{}</dd>")
 @lru_cache(maxsize=16)
 def key_html(design: Design) -> Markup:
     """A `<dl class="key">`. It has no style attributes, which a security policy may forbid."""
-    tested = (POOLED_TYPES.get(name, name) for name in design.tested_types)
-    by_type: dict[str, list[Kind]] = {name: [] for name in tested}
-    for kind in (kind for group in design.groups for kind in kinds(design, group)):
-        if kind.type and kind.trials and kind.phase in design.test_phases:
-            by_type[POOLED_TYPES.get(kind.type, kind.type)].append(kind)
+    by_type = _kinds_by_type(design)
     entries = [_ENTRY.format(term, "", text) for term, text in _terms(design, set(by_type))]
     entries[2:2] = [
         _ENTRY.format(
@@ -38,6 +34,20 @@ def key_html(design: Design) -> Markup:
         for name, own in by_type.items()
     ]
     return Markup('<dl class="key">{}</dl>').format(Markup().join(entries))
+
+
+def type_meanings(design: Design) -> dict[str, str]:
+    """A sentence on each trial type of the test blocks."""
+    return {name: _meaning(name, own, design) for name, own in _kinds_by_type(design).items()}
+
+
+def _kinds_by_type(design: Design) -> dict[str, list[Kind]]:
+    tested = (POOLED_TYPES.get(name, name) for name in design.tested_types)
+    by_type: dict[str, list[Kind]] = {name: [] for name in tested}
+    for kind in (kind for group in design.groups for kind in kinds(design, group)):
+        if kind.type and kind.trials and kind.phase in design.test_phases:
+            by_type[POOLED_TYPES.get(kind.type, kind.type)].append(kind)
+    return by_type
 
 
 def _terms(design: Design, types: set[str]) -> list[tuple[str, str]]:

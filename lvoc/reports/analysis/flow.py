@@ -26,7 +26,13 @@ def write(page: Page, sample: Sample, departures: pd.DataFrame | None) -> None:
 
 
 def _with_total(counts: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([counts, counts.sum().to_frame("all").T]).rename_axis("group").reset_index()
+    total = counts.sum().to_frame("all").T
+    return pd.concat([counts, total]).rename_axis("group").reset_index()
+
+
+def _by_group(table: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    """A design with one group shows only the total."""
+    return for_reading(table if len(sample.design.groups) > 1 else table[-1:], sample.design)
 
 
 def _flow(page: Page, sample: Sample) -> None:
@@ -41,7 +47,7 @@ def _flow(page: Page, sample: Sample) -> None:
         flow,
         "The flow of participants: how many started in each group, and what became of them. People "
         "who withdrew, or left before their first trial, are not counted.",
-        shown=for_reading(shown, sample.design),
+        shown=_by_group(shown, sample),
     )
     page.attach("participant_list", runs)
 
@@ -128,7 +134,7 @@ def _trials_left_out(page: Page, sample: Sample) -> None:
         "the paper) and keys that fit neither the ink nor the word "
         f"({marks['other_keys'].mean():.1%}; 1% in the paper). If a stimulus was shown again, as "
         "after a reload, its choice counts but its time does not.",
-        shown=for_reading(table.rename(columns={"timeouts": "time-outs"}), sample.design),
+        shown=_by_group(table.rename(columns={"timeouts": "time-outs"}), sample),
     )
 
 

@@ -20,6 +20,7 @@ from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.analysis.settings import Settings
 from lvoc.reports.analysis.wording import counted, interval, listed, question_of
 from lvoc.reports.html import Page
+from lvoc.reports.key import type_meanings
 from lvoc.reports.key_history import RATES, has_key_confound
 from lvoc.reports.questions import MALTRANSFER
 from lvoc.reports.regressions import TESTS, planned_tests
@@ -30,7 +31,7 @@ from lvoc.task.design import PAPER, Design
 from lvoc.task.outcomes import type_name
 from lvoc.task.plan import POOLED_TYPES
 from lvoc.task.quality import plan_rules
-from lvoc.task.schedule import kinds
+from lvoc.task.schedule import Kind, kinds
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba")
 Z_90 = 1.645  # the normal score that bounds the middle 90%
@@ -65,6 +66,7 @@ def write(
     page.text(" ".join(_participants(sample)), lead="Participants.")
     page.text(" ".join(_task(sample)), lead="Task.")
     page.text(" ".join(_blocks(sample.design)), lead="Design.")
+    page.items(f"{type_name(name)}: {text}" for name, text in type_meanings(sample.design).items())
     page.text(" ".join(_statistics(sample)), lead="Statistical analysis.")
     ran = pd.concat([tests.paper, tests.corrected]).dropna(subset="formula")
     formulas = ran[["label", "formula"]].drop_duplicates().reset_index()
@@ -75,7 +77,7 @@ def write(
             "Each regression in the notation of R's lme4; the last fixed term is the one tested. "
             f"Level is {sample.design.factor}, contrast is 1 for the first kind of trial and 0 for "
             "the second, and seen counts that type's trials so far. A formula without a "
-            "participant term has one number for each participant.",
+            "participant term has one number for each participant: a mean, a slope or a difference.",
             shown=formulas[["label", "formula"]].set_axis(["Test", "Formula"], axis="columns"),
         )
     if not isinstance(diffusion, str):
@@ -159,6 +161,8 @@ def _blocks(design: Design) -> Iterator[str]:
         ]
         by = " (counts with slashes are by group)" * any("/" in count for count in counts)
         yield text + (f": {listed(counts)} trials{by}." if counts else ".")
+        if not block.test and (rule := _rule(played)):
+            yield rule
     if design.orders:
         yield f"The blocks were played in {len(design.orders)} counterbalanced orders."
     if design.counterbalance:
@@ -166,6 +170,22 @@ def _blocks(design: Design) -> Iterator[str]:
     yield "Within a block, trials came in a random order" + (
         ", with a limit on repeats." if any(most for _, most in design.max_in_a_row) else "."
     )
+
+
+def _rule(played: list[Kind]) -> str:
+    """In words, a block's rule, if one feature alone decides which task pays."""
+    shown: dict[str, dict[str, set[str]]] = {}  # by feature, and then by the task that pays
+    for kind in played:
+        features = [{"word": word, "ink": ink} for word, ink in kind.pairs] + kind.looks
+        for name, value in (item for each in features for item in each.items()):
+            shown.setdefault(name, {"cn": set(), "wr": set()})[kind.pays].add(value)
+    for name, (naming, reading) in ((name, tasks.values()) for name, tasks in shown.items()):
+        if naming and reading and not naming & reading:
+            return (
+                f"There the {name} decided: naming paid for {listed(sorted(naming))}, and reading "
+                f"for {listed(sorted(reading))}."
+            )
+    return ""
 
 
 def _statistics(sample: Sample) -> Iterator[str]:

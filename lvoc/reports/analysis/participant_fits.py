@@ -76,8 +76,14 @@ def request(
     return Request(list(chosen.values()), named, None if empty else read_fits(fits, _NEEDED))
 
 
-def fit(sample: Sample, asked: Request, settings: Settings, progress: Progress) -> Fits | str:
-    """Stored fits where they are of these trials, and new ones for the rest."""
+def fit(
+    sample: Sample,
+    asked: Request,
+    made: pd.DataFrame | None,
+    settings: Settings,
+    progress: Progress,
+) -> Fits | str:
+    """Stored fits where they are of these trials, else those just `made`, else new ones."""
     if "participant-fits" in settings.skip:
         return SKIPPED
     if sample.trials.empty:
@@ -88,13 +94,15 @@ def fit(sample: Sample, asked: Request, settings: Settings, progress: Progress) 
         warnings.append(f"The comparison of models adds {listed(added)}, which the plan lacks.")
     for model in asked.models:
         kept, options = _reusable(asked.stored, model, sample, warnings)
+        if len(kept):
+            notes.append(f"For {model.name}, {counted(len(kept), 'stored fit')} could be reused.")
+        elif made is not None:
+            kept = made[made["model"] == model.name]
         parts += [kept] if len(kept) else []
         if len(lacking := people[~people.isin(kept["participant"])]):
             own = sample.trials[sample.trials["participant"].isin(lacking)]
             options |= {"workers": settings.workers, "cluster": settings.cluster}
             parts.append(lvoc.fit(own, [model], settings.seed, progress=progress, **options))
-        if len(kept):
-            notes.append(f"For {model.name}, {counted(len(kept), 'stored fit')} could be reused.")
     if asked.stored is not None and (others := sorted(set(asked.stored["model"]) - set(names))):
         notes.append(f"The stored fits of {listed(others)} are not used; add them with --model.")
     if asked.stored is not None and criterion_of(asked.stored) != "evidence":
@@ -161,7 +169,7 @@ def write(page: Page, sample: Sample, fits: Fits | str) -> None:
         page.items(reasons[:5])
         return
     page.text("Each of these models was fitted to every rewarded key and time of each participant.")
-    page.items(f"{model.name}: {model.about}" for model in fits.models)
+    page.items(f"{model.name} ({model.title}). {model.about}" for model in fits.models)
     if rough := statuses.get("unconverged", 0):
         page.warning(f"{counted(rough, 'fit')} did not converge, so the totals are rough.")
     _write_comparison(page, fits.table, totals)
@@ -176,13 +184,16 @@ def write(page: Page, sample: Sample, fits: Fits | str) -> None:
 def _write_comparison(page: Page, fits: pd.DataFrame, totals: pd.DataFrame) -> None:
     if len(totals) > 1:
         best = totals.loc[totals["frequency"].idxmax()]
-        sure = best["protected_exceedance"] >= DECISIVE
+        exceedance = best["protected_exceedance"]
+        chance = "over 0.99" if exceedance > 0.99 else f"{exceedance:.2f}"
         page.text(
             f"{best['model']} is the best model for {best['wins']:,} of "
             f"{counted(best['participants'], 'participant')}, and the probability that it is the "
-            f"most common in the population is {best['protected_exceedance']:.2f}. This ranks "
+            f"most common in the population is {chance}. This ranks "
             "only the models that were compared, and does not show that any of them is right.",
-            lead=f"The most common model is {best['model']}." if sure else "No model clearly wins.",
+            lead=f"The most common model is {best['model']}."
+            if exceedance >= DECISIVE
+            else "No model clearly wins.",
         )
     ends = totals[["frequency_low", "frequency_high"]].itertuples(index=False)
     shown = pd.DataFrame(

@@ -53,6 +53,7 @@ def fit(
             asked.predictors,
             asked.people if asked.predictors else None,
             settings.seed,
+            predict_transfer="participant-fits" not in settings.skip,
             workers=settings.workers,
             cluster=settings.cluster,
             progress=progress,

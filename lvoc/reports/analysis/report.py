@@ -94,8 +94,9 @@ def analyze(
     tests = behavior.run_tests(sample, progress)
     fitted = diffusion.fit(sample, settings, progress)
     learner = group.fit(sample, fitted, settings, progress)
-    comparison = participant_fits.fit(sample, asked, settings, progress)
     spread = population.fit(sample, asked.models, explained, settings, progress)
+    made = None if isinstance(spread, str) else spread.separate
+    comparison = participant_fits.fit(sample, asked, made, settings, progress)
 
     progress("Drawing the figures", 0, 3)
     today = datetime.now(UTC).date().isoformat()

@@ -82,6 +82,7 @@ def test_the_whole_report(trials, quick):
     assert control["cn_control"] > control["wr_control"]
     assert set(tables["priors"]["model"]) == {"lvoc", "wsls"}
     assert "We analysed 9: 3 in the 0% group" in text_of(analysis)
+    assert "the word decided: naming paid for red and yellow, and reading" in text_of(analysis)
 
     slow = {name: (folder / name).read_bytes() for name in ("figure6.svg", "participant_fits.csv")}
     with pytest.MonkeyPatch.context() as patch:
