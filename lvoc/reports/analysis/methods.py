@@ -77,7 +77,7 @@ def write(
             "Each regression in the notation of R's lme4; the last fixed term is the one tested. "
             f"Level is {sample.design.factor}, contrast is 1 for the first kind of trial and 0 for "
             "the second, and seen counts that type's trials so far. A formula without a "
-            "participant term has one number for each participant: a mean, a slope or a difference.",
+            "participant term has one number per participant: a mean, a slope or a difference.",
             shown=formulas[["label", "formula"]].set_axis(["Test", "Formula"], axis="columns"),
         )
     if not isinstance(diffusion, str):

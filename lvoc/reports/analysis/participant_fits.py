@@ -144,12 +144,13 @@ def _reusable(
     rows = rows[~stale & scored["log_evidence"] & scored.any().all()]
     if rows.empty:
         return rows, {}
-    if rows["settings"].nunique() > 1:
+    options, *others = map(json.loads, rows["settings"].unique())
+    if any(other != options for other in others):
         raise InputError(
             f"the stored {model.name} fits differ in their priors or fixed values, so they cannot "
             "stand as one model; give fits that were made with the same options"
         )
-    return rows, json.loads(rows["settings"].iloc[0])
+    return rows, options
 
 
 def warnings(fits: Fits | str) -> list[str]:

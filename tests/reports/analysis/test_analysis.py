@@ -1,3 +1,4 @@
+import json
 import re
 from functools import partial
 from pathlib import Path
@@ -112,7 +113,7 @@ def test_every_stored_fit_is_checked_against_its_own_trials(quick, undrawn):
     analysis = quick(corrected, ["diffusion"], models="wsls", fits=own)
     fits = analysis.tables["participant_fits"]
     assert fits["seed"].tolist() == [7, 1, 7, 1]
-    assert fits["settings"].nunique() == 1
+    assert [json.loads(text)["fixed"]["lapse"] for text in fits["settings"]] == [0.02] * 4
     assert "not of these trials for 1 participant (first s002)" in " ".join(analysis.warnings)
 
 
