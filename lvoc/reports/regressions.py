@@ -17,6 +17,7 @@ from lvoc.stats.regression import NotEstimable, Regression
 from lvoc.task.design import Design
 from lvoc.task.inclusion import analysed, plan_of
 from lvoc.task.outcomes import (
+    check_columns,
     offers_are_equal,
     pooled_types,
     reward_rates,
@@ -173,7 +174,7 @@ def regressions(
         raise InputError(f"outcome is {' or '.join(get_args(Outcome))}, not {outcome!r}")
     if alpha is not None and not 0 < alpha < 1:
         raise InputError(f"alpha is a share between 0 and 1, such as 0.05, not {alpha}")
-    transfer_outcomes(trials[:1] if isinstance(trials, pd.DataFrame) else trials, everybody=True)
+    check_columns(trials)
     design, plan = design_of(trials, design), plan or plan_of(trials) or Plan()
     plan.check(design)
     planned = planned_tests(plan)

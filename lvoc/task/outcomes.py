@@ -61,7 +61,7 @@ def transfer_outcomes(
     """
     if isinstance(trials, pd.DataFrame) and "analysed_rt_ms" in trials:
         return trials
-    _check_columns(trials)
+    check_columns(trials)
     design = design_of(trials)
     trials = trials if everybody else analysed(with_design(trials, design), plan)
     kept = trials["phase"].isin(design.test_phases if phases is None else list(phases))
@@ -80,7 +80,7 @@ def transfer_outcomes(
     return with_design(rows, design)
 
 
-def _check_columns(trials: pd.DataFrame) -> None:
+def check_columns(trials: pd.DataFrame) -> None:
     advice = "lvoc.read_trials gives a whole trial table"
     if not isinstance(trials, pd.DataFrame):
         raise InputError(f"trials must be a DataFrame; {advice}")
