@@ -1,7 +1,6 @@
 """Designs to start from: the paper's, and follow-up studies that its Discussion proposes."""
 
 from collections.abc import Sequence
-from itertools import permutations
 from typing import Any, NamedTuple
 
 from lvoc.errors import InputError
@@ -46,10 +45,12 @@ def _within() -> Design:
         .changed(name=f"transfer_{level}", level=level, breaks=0)
         for level in PAPER.groups
     ]
+    # Rotations come first, so that every three people have each level in each place.
+    orders = [ring[k:] + ring[:k] for ring in (tests, tests[::-1]) for k in range(len(tests))]
     return Design(
         groups=(0,),
         blocks=[*mapping, *tests],
-        orders=[[block.name for block in (*mapping, *order)] for order in permutations(tests)],
+        orders=[[block.name for block in (*mapping, *order)] for order in orders],
     )
 
 
