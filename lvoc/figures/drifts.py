@@ -13,6 +13,7 @@ from matplotlib.figure import Figure, FigureBase
 from lvoc.figures.panels import draw_means, draw_people, type_panels
 from lvoc.figures.style import GREY, PAGE_INCHES, TYPE_COLORS, new_figure, styled
 from lvoc.task.design import Design
+from lvoc.task.outcomes import is_simulated
 
 
 @styled()
@@ -26,6 +27,7 @@ def drift_figure(
     design: Design | None = None,
 ) -> Figure:
     """Figure 6: the groups' and the participants' drifts, above those of a model."""
+    simulated = simulated or is_simulated(drifts)
     figure = new_figure(PAGE_INCHES, 2.7 if model is None else 5.2, simulated=simulated)
     rows = figure.subfigures(1 if model is None else 2, squeeze=False)[:, 0]
     groups = sorted(drifts["group"].unique())

@@ -1,14 +1,13 @@
 """A model's trial-wise variables through the experiment, averaged over participants."""
 
-from itertools import cycle
 from math import ceil
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lvoc.figures.panels import types_in
-from lvoc.figures.style import GREY, INK, MARKERS, PAGE_INCHES, TYPE_COLORS, new_figure, styled
-from lvoc.task.outcomes import type_name
+from lvoc.figures.panels import type_looks
+from lvoc.figures.style import GREY, INK, PAGE_INCHES, new_figure, styled
+from lvoc.task.outcomes import is_simulated, type_name
 from lvoc.task.plan import POOLED_TYPES
 
 UNTYPED = {"cn": "Naming the ink pays", "wr": "Reading the word pays"}
@@ -39,12 +38,12 @@ def latent_course_figure(courses: pd.DataFrame, *, simulated: bool = False) -> F
     """
     variables = courses["variable"].unique()
     rows = ceil((len(variables) + 1) / COLUMNS)
-    figure = new_figure(PAGE_INCHES, 0.3 + 2.1 * rows, simulated=simulated)
+    figure = new_figure(PAGE_INCHES, 0.3 + 2.1 * rows, simulated=simulated or is_simulated(courses))
     panels = list(figure.subplots(rows, COLUMNS).flat)
-    types = types_in(courses.loc[~courses["trials"].isin(list(UNTYPED)), "trials"])
+    types = type_looks(courses.loc[~courses["trials"].isin(list(UNTYPED)), "trials"])
     looks = {"cn": (UNTYPED["cn"], INK, "-"), "wr": (UNTYPED["wr"], GREY, "--")}
-    for name, marker in zip(types, cycle(MARKERS)):
-        looks[name] = (type_name(name), TYPE_COLORS[name], f"{marker}-")
+    for name, (color, marker) in types.items():
+        looks[name] = (type_name(name), color, f"{marker}-")
     lines = {}
     for axes, variable in zip(panels, variables, strict=False):
         for kind, (label, color, form) in looks.items():

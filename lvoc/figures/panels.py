@@ -1,6 +1,7 @@
 """The marks that the paper's figures share: a panel per trial type, and a place per group."""
 
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from math import ceil
 from textwrap import fill
 
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.container import ErrorbarContainer
 from matplotlib.figure import Figure, FigureBase
 
-from lvoc.figures.style import GREY, INK
+from lvoc.figures.style import GREY, INK, MARKERS, PALETTE, TYPE_COLORS
 from lvoc.task.design import PAPER, Design
 from lvoc.task.outcomes import ANALYSED_TYPES, type_name
 
@@ -36,6 +37,15 @@ def types_in(types: Iterable[str]) -> list[str]:
     present = list(pd.Series(types).dropna().unique())
     own = sorted(name for name in present if name not in ANALYSED_TYPES)
     return [name for name in ANALYSED_TYPES if name in present] + own
+
+
+def type_looks(types: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """A colour and a marker for each trial type, where several share a panel."""
+    names = types_in(types)
+    taken = {TYPE_COLORS[name] for name in names if name in TYPE_COLORS}
+    spare = cycle(sorted(PALETTE, key=taken.__contains__))
+    markers = cycle(MARKERS + "X")  # one more than the colours, so that the pairs do not repeat
+    return {name: (TYPE_COLORS.get(name) or next(spare), next(markers)) for name in names}
 
 
 def panel_grid(figure: FigureBase, count: int, **sharing: bool) -> list[Axes]:

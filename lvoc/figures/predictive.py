@@ -10,19 +10,18 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from lvoc.figures.behavior import ERRORS
-from lvoc.figures.panels import type_panels, types_in
+from lvoc.figures.panels import type_looks, type_panels
 from lvoc.figures.style import (
     GREY,
     INK,
     MARKERS,
     PAGE_INCHES,
     PALETTE,
-    TYPE_COLORS,
     new_figure,
     styled,
 )
 from lvoc.task.design import Design
-from lvoc.task.outcomes import type_name
+from lvoc.task.outcomes import is_simulated, type_name
 
 
 @styled()
@@ -30,17 +29,17 @@ def predictive_figure(
     checks: pd.DataFrame, titles: Mapping[str, str], *, simulated: bool = False
 ) -> Figure:
     """A panel for each of up to five statistics, from `observed`, `predicted`, `low` and `high`."""
-    figure = new_figure(PAGE_INCHES, 4.6, simulated=simulated)
-    markers = dict(zip(types_in(checks["trial_type"]), cycle(MARKERS), strict=False))
+    figure = new_figure(PAGE_INCHES, 4.6, simulated=simulated or is_simulated(checks))
+    looks = type_looks(checks["trial_type"])
     panels = list(figure.subplots(2, 3).flat)
     for statistic, title in titles.items():
         if (rows := checks[checks["statistic"] == statistic]).empty:
             continue
         axes = panels.pop(0)
         for name, cells in rows.groupby("trial_type", observed=True):
-            color = TYPE_COLORS[name]
+            color, marker = looks[name]
             axes.vlines(cells["observed"], cells["low"], cells["high"], color=color, linewidth=1)
-            axes.plot(cells["observed"], cells["predicted"], markers[name], color=color)
+            axes.plot(cells["observed"], cells["predicted"], marker, color=color)
         ends = (*axes.get_xlim(), *axes.get_ylim())
         span = (min(ends), max(ends))
         axes.plot(span, span, ":", color=GREY, linewidth=0.7, zorder=0)
@@ -49,8 +48,8 @@ def predictive_figure(
     for axes in panels:
         axes.set_axis_off()
     keys = [
-        Line2D([], [], linestyle="", marker=marker, color=TYPE_COLORS[name], label=type_name(name))
-        for name, marker in markers.items()
+        Line2D([], [], linestyle="", marker=marker, color=color, label=type_name(name))
+        for name, (color, marker) in looks.items()
     ]
     panels[-1].legend(handles=keys, loc="center", ncols=1 + len(keys) // 11)
     return figure
@@ -65,7 +64,7 @@ def model_check_figure(
     `checks` has a row for each `model`, `statistic` (error_rate or rt_ms), `trial_type` and
     `level`, with `observed`, `predicted`, `low` and `high`.
     """
-    figure = new_figure(PAGE_INCHES, 5.0, simulated=simulated)
+    figure = new_figure(PAGE_INCHES, 5.0, simulated=simulated or is_simulated(checks))
     levels, models = sorted(checks["level"].unique()), checks["model"].unique()
     shifts = 0.6 * ((np.arange(len(models)) + 0.5) / len(models) - 0.5)
     labels = {"error_rate": ERRORS, "rt_ms": "Mean response time (ms)"}

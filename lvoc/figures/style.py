@@ -23,7 +23,7 @@ MARKERS = "os^DvP"
 
 class _TypeColors(dict[str, str]):
     def __missing__(self, trial_type: str) -> str:
-        """A design's own trial types share a colour, so tell them apart by panel or by marker."""
+        """A design's own trial types share a colour where each has its own panel."""
         return SKY
 
 

@@ -3,11 +3,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
+import pandas as pd
 import pytest
 
 import lvoc
 from lvoc.figures.behavior import both_course_figure, error_rate_figure, reward_rate_figure
 from lvoc.figures.features import feature_history_figure, typical_participant
+from lvoc.figures.panels import type_looks
 from lvoc.figures.style import rendered, save_figure
 from lvoc.task.outcomes import error_rates, reward_rates
 
@@ -65,6 +67,16 @@ def test_figure_3_follows_the_median_participant_and_their_own_colours(trials):
     assert feature_history_figure(trials).axes[-1].get_title().endswith("RED, blue ink")
     turned = lvoc.simulate(n=6, seed=0, design=lvoc.Design(counterbalance=True))
     assert feature_history_figure(turned, "s006").axes[-1].get_title().endswith("BLUE, yellow ink")
+
+
+def test_many_trial_types_wrap_into_rows_and_each_looks_different():
+    types = ["both", *(f"own_{k}" for k in range(11))]
+    rates = pd.DataFrame({"group": 0, "trial_type": types, "error_rate": 0.5})
+    figure = error_rate_figure(rates)
+    assert {axes.get_subplotspec().get_geometry()[:2] for axes in figure.axes} == {(3, 4)}
+    looks = list(type_looks(types).values())
+    assert len(set(looks)) == 12
+    assert len({color for color, _ in looks[:6]}) == 6
 
 
 def test_a_crowd_is_drawn_without_a_mark_for_each_person():
