@@ -18,7 +18,7 @@ from lvoc.models import resolve, simulate_summaries
 
 EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
 Q_LEARNER, FORGETTING = f"{EXAMPLES}/q_learning.py:QLearner", f"{EXAMPLES}/forgetting.py:Forgetting"
-PEOPLE, AGENTS = 12, 1500
+PEOPLE, AGENTS = 24, 1500
 # Each model, with the one that it is held to and the greatest ratio of their times.
 TARGETS: dict[str, tuple[str, int] | None] = {
     "lvoc": None,

@@ -1,20 +1,19 @@
 """A model as a live player, which sees a stimulus and then its points."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from lvoc.errors import InputError
 from lvoc.models.catalogue import ModelSource, resolve
-from lvoc.models.model import Model, Spread
-from lvoc.models.parameter import DEFAULT_PRESET, Values
-from lvoc.models.plain.kernels import new_states, play_live
+from lvoc.models.model import Spread
+from lvoc.models.parameter import DEFAULT_PRESET
+from lvoc.models.plain.runner import play_live, states_of
 from lvoc.models.seeds import Seed, seed_sequence
 from lvoc.models.simulation import people
 from lvoc.models.trial import TRIAL, milliseconds
 from lvoc.task.cues import CUE_FIELDS
-from lvoc.task.design import PAPER, Design
+from lvoc.task.design import PAPER
 from lvoc.task.scoring import NONE
 
 
@@ -23,17 +22,22 @@ class ModelAgent:
 
     def __init__(
         self,
-        model: Model,
-        values: Values,
-        rng: np.random.Generator,
-        colors: Sequence[str],
-        cues: Mapping[str, Sequence[str]],
-        deadline_ms: int,
+        model: ModelSource,
+        seed: Seed = None,
+        colors: Sequence[str] = PAPER.color_names,
+        cues: Mapping[str, Sequence[str]] | None = None,
+        deadline_ms: int = PAPER.deadline_ms,
+        *,
+        preset: str = DEFAULT_PRESET,
+        spread: Spread = None,
+        parameters: Mapping[str, float] | None = None,
     ) -> None:
+        model, root = resolve(model), seed_sequence(seed)
+        values = people(model, 1, root, preset, spread, parameters or {})
         self.parameters = {each.name: float(values[each.name][0]) for each in model.parameters}
-        self._model, self._values, self._rng = model, values, rng
-        self._colors, self._cues, self._deadline = colors, cues, deadline_ms / 1000
-        self._states, self._trial = new_states(model, 1), np.zeros((1, 1), TRIAL)
+        self._model, self._values, self._rng = model, values, np.random.default_rng(root)
+        self._colors, self._cues, self._deadline = colors, cues or {}, deadline_ms / 1000
+        self._states, self._trial = states_of(model, 1), np.zeros((1, 1), TRIAL)
         self._trial["cue1"] = self._trial["cue2"] = NONE
         self._done, self._awaits_points = 0, False
 
@@ -64,22 +68,6 @@ class ModelAgent:
     def _step(self, learns: bool) -> None:
         agent = self._model, self._states, self._values
         play_live(*agent, self._trial, self._deadline, self._done, learns, self._rng)
-
-
-def make_agent(
-    model: ModelSource = "lvoc",
-    *,
-    design: Design | None = None,
-    seed: Seed = None,
-    preset: str = DEFAULT_PRESET,
-    spread: Spread = None,
-    **parameters: Any,
-) -> ModelAgent:
-    """A fresh agent, which takes from the design only the colours, the cues and the deadline."""
-    model, design, root = resolve(model), design or PAPER, seed_sequence(seed)
-    values, cues = people(model, 1, root, preset, spread, parameters), dict(design.cues)
-    rng = np.random.default_rng(root)
-    return ModelAgent(model, values, rng, design.color_names, cues, design.deadline_ms)
 
 
 def _code(name: str | None, names: Sequence[str], what: str) -> int:

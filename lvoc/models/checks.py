@@ -13,7 +13,7 @@ from lvoc.errors import InputError
 from lvoc.models.catalogue import ModelSource, resolve
 from lvoc.models.model import Model, Run
 from lvoc.models.parameter import Values
-from lvoc.models.plain import kernels
+from lvoc.models.plain import runner
 from lvoc.models.seeds import Seed, seed_sequence, stream
 from lvoc.progress import Progress, silent
 from lvoc.task.design import Design
@@ -72,13 +72,8 @@ def _plays(subject: _Subject) -> None:
     """It plays the paper's design and one with cues, and its own trials are possible under it."""
     for name in ("paper", "cued"):
         _, (run,) = subject.simulate(subject.values(), example_design(name))
-        first, second = (subject.scores(subject.values(), run, seed)[0] for seed in (1, 2))
-        subject.require(np.isfinite(first), f"trials that it simulated in {name} are impossible")
-        subject.require(
-            first == second or not subject.model.exact,
-            "its state depends on the control signal, so learn must take `control` as its fourth "
-            "argument",
-        )
+        found = subject.scores(subject.values(), run, 0)
+        subject.require(np.isfinite(found), f"trials that it simulated in {name} are impossible")
 
 
 def _travels(subject: _Subject) -> None:
@@ -96,7 +91,7 @@ def _is_its_python(subject: _Subject) -> None:
     found = np.zeros((2, 1, 2))
     for scores, interpreted in zip(found, (True, False), strict=True):
         options = np.random.default_rng(0), 1, 0, False, scores, np.zeros((0, 0)), interpreted
-        kernels.score(subject.model, values, run, *options)
+        runner.score(subject.model, values, run, *options)
     python, compiled = found[:, 0, 0]
     subject.require(
         abs(python - compiled) < 0.01,
@@ -129,8 +124,7 @@ def _traces(subject: _Subject) -> None:
             gaps = (missed * weight).mean(axis=1)
             subject.require(
                 abs(gaps.mean()) < FALSE_ALARM * gaps.std() / AGENTS**0.5 + 1e-3,
-                "its likelihood expects other control signals than its simulator gives. Does "
-                "respond change the state? It is called once for each signal that is possible",
+                "its likelihood expects other control signals than its simulator gives",
             )
 
 
@@ -149,8 +143,7 @@ def _matches_simulator(subject: _Subject) -> None:
         gap, error = np.mean(mistaken[0] - mistaken[1]), np.std(mistaken) * (2 / AGENTS) ** 0.5
         subject.require(
             abs(gap) <= FALSE_ALARM * error,
-            f"its likelihood and its simulator disagree about the effect of {name}. Does respond "
-            "change the state? It is called once for each signal that is possible",
+            f"its likelihood and its simulator disagree about the effect of {name}",
         )
 
 

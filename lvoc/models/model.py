@@ -33,9 +33,13 @@ STEPS = {
     "respond": ("state", "p", "trial", "control"),
     "learn": ("state", "p", "trial", "control"),
 }
-_PLAIN = "lvoc.models.plain.kernels"
-# The front ends take parameters as keywords, beside these.
-_RESERVED = {"model", "n", "seed", "preset", "design", "spread", "workers", "progress", "trials"}
+_PLAIN = "lvoc.models.plain.runner"
+_RESERVED = {
+    # The front ends take parameters as keywords beside their own, and fits give them columns.
+    "parameters": {"model", "n", "seed", "preset", "design", "spread", "workers", "progress"}
+    | {"trials", "particles", "participant", "group", "kind", "status", "note", "bic", "draws"},
+    "latents": {"model", *COLUMNS},
+}
 
 
 class Latent(NamedTuple):
@@ -104,9 +108,9 @@ class Model:
         cls.about = own.get("about", inspect.cleandoc(cls.__doc__ or "").partition("\n")[0])
         if own.keys() & {*STEPS, "state", "latents"}:
             cls._back_end = own.get("_back_end", _PLAIN)
-        if not isinstance(cls.latents, property):
-            latents = [latent for latent in cls.latents if latent not in CONTROL_LATENTS]
-            cls.latents = (*(CONTROL_LATENTS if hasattr(cls, "choose") else ()), *latents)
+        _check_declarations(cls)
+        latents = [latent for latent in cls.latents if latent not in CONTROL_LATENTS]
+        cls.latents = (*(CONTROL_LATENTS if hasattr(cls, "choose") else ()), *latents)
 
     def __repr__(self) -> str:
         return f"<the model {self.name}>"
@@ -117,17 +121,7 @@ class Model:
 
     @cached_property
     def steps(self) -> dict[str, FunctionType]:
-        """The steps that the model has, by name, once its declarations have been checked."""
-        if not all(isinstance(parameter, Parameter) for parameter in self.parameters):
-            raise InputError(f"the parameters of {self.name} must each be a Parameter")
-        names = [parameter.name for parameter in self.parameters]
-        if twice := {name for name in names if names.count(name) > 1}:
-            raise InputError(f"{self.name} has the parameter {min(twice)} twice")
-        if taken := _RESERVED.intersection(names):
-            raise InputError(f"lvoc itself uses the name {min(taken)}, so a parameter cannot")
-        for latent in self.latents:
-            if not isinstance(latent, Latent) or latent.name in {*COLUMNS, "model"}:
-                raise InputError(f"{latent!r} must be a Latent whose name no trial column has")
+        """The steps that the model has, by name, once their arguments have been checked."""
         steps = {name: getattr(type(self), name) for name in STEPS if hasattr(self, name)}
         if "respond" not in steps:
             raise InputError(f"{self.name} needs a step called respond, which gives its response")
@@ -296,6 +290,23 @@ class Model:
     def back_end(self) -> ModuleType:
         """The module whose `play` and `score` run this model."""
         return import_module(self._back_end)
+
+
+def _check_declarations(model: type[Model]) -> None:
+    for part, kind in (("parameters", Parameter), ("latents", Latent)):
+        items = getattr(model, part)
+        if type(items) not in (list, tuple) or not all(isinstance(each, kind) for each in items):
+            raise InputError(f"{part} must be a list or a tuple, each item a {kind.__name__}")
+        names = [each.name for each in items]
+        if twice := {name for name in names if names.count(name) > 1}:
+            raise InputError(f"{min(twice)} is among the {part} twice")
+        if taken := _RESERVED[part].intersection(names):
+            raise InputError(f"lvoc itself uses the name {min(taken)}, so the {part} cannot")
+    if not isinstance(model.state, Mapping):
+        raise InputError('state must be a dict, such as {"q": np.zeros(8)}')
+    for name, value in model.state.items():
+        if np.asarray(value).dtype.kind not in "biuf":
+            raise InputError(f"the state's {name} must be a number or an array of numbers")
 
 
 def has_hidden_state(model: Model) -> bool:

@@ -3,6 +3,7 @@
 import dis
 import hashlib
 import inspect
+import random
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FunctionType, ModuleType
@@ -38,6 +39,20 @@ def references(function: FunctionType) -> dict[str, Any]:
     found |= zip(function.__code__.co_freevars, (cell.cell_contents for cell in cells), strict=True)
     attributes = sorted({name for code in codes for name in code.co_names})
     return {name: _narrowed(found[name], attributes) for name in sorted(found)}
+
+
+def line_that_draws(function: FunctionType) -> int | None:
+    """Where a function uses `random` or `numpy.random`, which no seed of ours reaches."""
+    known, value = references(function), None
+    for step in (each for code in _codes(function.__code__) for each in dis.get_instructions(code)):
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and value is np:
+            value = getattr(np, step.argval, None)
+        else:
+            value = known.get(step.argval) if step.opname == "LOAD_GLOBAL" else None
+        is_method = isinstance(getattr(value, "__self__", 0), random.Random | np.random.RandomState)
+        if is_method or value is random or value is np.random:
+            return step.positions.lineno if step.positions else function.__code__.co_firstlineno
+    return None
 
 
 def fingerprint(values: Iterable[Any], describe: Callable[[FunctionType], str]) -> str:

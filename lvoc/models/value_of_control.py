@@ -1,9 +1,11 @@
 """The Learned Value of Control, as Bustamante et al. (2021) apply it."""
 
+from collections.abc import Sequence
+
 from lvoc.models import belief
 from lvoc.models.control import COSTS, DrawnValue, effort, worth_its_effort
-from lvoc.models.model import Model
-from lvoc.models.parameter import revised
+from lvoc.models.model import Latent, Model
+from lvoc.models.parameter import Parameter, revised
 from lvoc.models.responses import DIFFUSION, DRIFTS, Diffusion, diffusion, drift_toward_ink
 from lvoc.models.trial import Outcome, Record, Stimulus
 
@@ -12,9 +14,9 @@ class LVOC(Model):
     """Learns from a stimulus's features what control is worth, and exerts it where that pays."""
 
     name, title = "lvoc", "LVOC"
-    parameters = (*belief.PARAMETERS, *DRIFTS, *DIFFUSION, *COSTS)
+    parameters: Sequence[Parameter] = (*belief.PARAMETERS, *DRIFTS, *DIFFUSION, *COSTS)
     state = belief.STATE | {"previous": 0.0}
-    latents = belief.LATENTS
+    latents: Sequence[Latent] = belief.LATENTS
     _back_end = "lvoc.models.fast.learners"
 
     @staticmethod

@@ -8,7 +8,7 @@ from numba import njit
 from lvoc.models import LVOC, belief
 from lvoc.models.control import effort
 from lvoc.models.fast import belief as reduced
-from lvoc.models.plain.kernels import blank_record
+from lvoc.models.plain.states import blank_record
 from lvoc.models.trial import OBSERVED
 
 TRIALS = 150

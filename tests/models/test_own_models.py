@@ -7,7 +7,7 @@ import pytest
 
 import lvoc
 from lvoc import InputError
-from lvoc.models import BUILT_IN, check_model, resolve
+from lvoc.models import BUILT_IN, LVOC, check_model, resolve
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 Q_LEARNER, FORGETTING = f"{EXAMPLES}/q_learning.py:QLearner", f"{EXAMPLES}/forgetting.py:Forgetting"
@@ -48,20 +48,37 @@ def test_every_model_passes_the_checks(model):
     assert len(check_model(model)) == 6
 
 
+class Miscounted(LVOC):
+    """Its likelihood takes the threshold for greater than its simulator does."""
+
+    def scores(self, values, *others):
+        values = values.copy()
+        values["threshold"] *= 1.15
+        return super().scores(values, *others)
+
+
+class Idle(LVOC):
+    parameters = (lvoc.Parameter("unused", "Nothing.", 0.5, prior=(0, 1)), *LVOC.parameters)
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        (
-            "        return diffusion(",
-            "        state.tired += 0.03\n        return diffusion(",
-            "respond change",
-        ),
-        ("p.rate *", "0.3 *", "rate has no effect"),
-    ],
+    ("model", "message"), [(Miscounted, "simulator disagree"), (Idle, "unused has no effect")]
 )
-def test_the_checks_catch_a_faulty_model(tmp_path, old, new, message):
+def test_the_checks_catch_a_faulty_model(model, message):
     with pytest.raises(InputError, match=message):
-        check_model(written(tmp_path, old, new))
+        check_model(model)
+
+
+def test_a_signal_that_reaches_learning_unannounced_is_refused(tmp_path):
+    leak = """state.tired = control
+        return diffusion(control, p)
+
+    def learn(state, p, trial):
+        worked = state.tired"""
+    start, end = SOUND.index("return diffusion"), SOUND.index(" == trial.paid")
+    source = written(tmp_path, SOUND[start:end], leak)
+    with pytest.raises(InputError, match=r"line 21: .* learn must take `control`"):
+        lvoc.log_likelihood(lvoc.simulate(n=1, seed=0), source)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +87,19 @@ def test_the_checks_catch_a_faulty_model(tmp_path, old, new, message):
         ("GAIN = 2.0", "GAIN = (2.0", 5, "never closed"),
         ("0.3, 0, 1,", "3, 0, 1,", 11, "rate must be from 0 to 1, not 3"),
         ("def learn(state", "def learn(self, state", 20, "must be a static method that takes"),
+        ('"tired": 0', '"tired": {}', 10, "tired must be a number or an array"),
+        (
+            "return GAIN",
+            "return np.random.normal() * GAIN",
+            8,
+            "cannot follow these random numbers",
+        ),
+        (
+            "return diffusion(",
+            "state.tired += 1; return diffusion(",
+            17,
+            "must not add to the state",
+        ),
         ("p.rate", "p.rat", 22, "rat is not among the model's parameters"),
         ("return GAIN", "return GAIM", 8, "NameError: name 'GAIM' is not defined"),
         ("either(state.paid[trial.ink])", "either(state.paid[trial.number])", 15, "IndexError"),
@@ -86,7 +116,7 @@ def test_the_checks_catch_a_faulty_model(tmp_path, old, new, message):
 )
 def test_a_mistake_is_reported_at_the_researchers_line(tmp_path, old, new, line, message):
     with pytest.raises(InputError, match=rf"mine.py, line {line}: .*{message}"):
-        lvoc.simulate(written(tmp_path, old, new), n=1, seed=0)
+        lvoc.log_likelihood(lvoc.simulate(n=1, seed=0), written(tmp_path, old, new), particles=16)
 
 
 def test_an_edit_to_a_constant_changes_the_digest_and_is_never_served_from_the_cache(tmp_path):

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from lvoc.errors import InputError
 from lvoc.models import DEFAULT_PRESET, Model, ModelSource, resolve
 from lvoc.models.catalogue import defined_in, read_source
 from lvoc.models.model import Spread
-from lvoc.models.seeds import seed_sequence
+from lvoc.task.design import PAPER
 from lvoc_app.agents.player import Agent, MakeAgent
 from lvoc_app.runs.messages import Setup
 
@@ -35,18 +33,15 @@ def model_agents(
     parameters: Mapping[str, float] | None = None,
     spread: Spread = None,
 ) -> MakeAgent:
-    from lvoc.models.agents import ModelAgent, make_agent
-    from lvoc.models.simulation import people
+    from lvoc.models.agents import ModelAgent
 
-    own, given = resolve(model), parameters or {}
-    own.values(1, given)
-    # A mistake must show now, and not leave enrolled runs behind.
-    make_agent(own, preset=preset, spread=spread, design=None, **given).respond("red", "blue")
+    own = resolve(model)
+    agent = partial(ModelAgent, own, preset=preset, spread=spread, parameters=parameters)
+    trial_run = agent()  # a mistake must show now, and not leave enrolled runs behind
+    trial_run.respond(*PAPER.color_names[:2])
 
     def make(setup: Setup, seed: int) -> Agent:
-        root, colors = seed_sequence(seed), [color.name for color in setup.colors]
-        values, cues = people(own, 1, root, preset, spread, given), setup.cues
-        return ModelAgent(own, values, np.random.default_rng(root), colors, cues, setup.deadline_ms)
+        return agent(seed, [color.name for color in setup.colors], setup.cues, setup.deadline_ms)
 
     make.__name__ = own.name
     return make

@@ -36,7 +36,7 @@ _PARAMETERS = "\n\n".join(
 )
 
 
-class ModelType(click.ParamType):
+class ModelType(click.ParamType[Model]):
     """A built-in model's name or FILE.py:NAME, as a `Model`."""
 
     name = "model"

@@ -18,9 +18,13 @@ from lvoc.models.plain.keypresses import diffuse
 from lvoc.models.trial import Trials
 from lvoc.task import scoring
 
-best_control, points_for = compilable(control.best_control), compilable(scoring.points_for)
-diffusion, drift_toward_ink = map(compilable, (responses.diffusion, responses.drift_toward_ink))
-pull, vigour, update_pulls = map(compilable, (pulls.toward_ink, pulls.vigour, pulls.update))
+best_control = compilable(control.best_control)
+drift_toward_ink = compilable(responses.drift_toward_ink)
+diffusion = compilable(responses.diffusion)
+points_for = compilable(scoring.points_for)
+pull = compilable(pulls.toward_ink)
+vigour = compilable(pulls.vigour)
+update_pulls = compilable(pulls.update)
 
 
 @inlined

@@ -196,5 +196,5 @@ def update(beliefs: Beliefs, k: int, places: tuple[int, int, int, int]) -> None:
 
 
 @inlined
-def _subtract(memory: Floats, at: int, amount: Lanes) -> None:
+def _subtract(memory: Floats, at: int | np.uint32, amount: Lanes) -> None:
     store(memory, at, load(memory, at) - amount)

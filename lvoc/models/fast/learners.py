@@ -11,7 +11,7 @@ from lvoc.models.fast.lanes import aligned
 from lvoc.models.hybrid import Hybrid
 from lvoc.models.model import Model, Run
 from lvoc.models.parameter import Values
-from lvoc.models.plain.kernels import blank_record
+from lvoc.models.plain.states import blank_record
 from lvoc.models.trial import Trials
 
 BATCH = 64  # agents whose states and trials fit the CPU's cache together
@@ -20,7 +20,7 @@ _KEYS = blank_record(pulls.LATENTS, pulls.STATE)
 
 
 def play(model: Model, values: Values, trials: Trials, deadline: float, rng: Generator) -> None:
-    """As `lvoc.models.plain.kernels.play`."""
+    """As `lvoc.models.plain.runner.play`."""
     values = _as_hybrids(values)
     for first in range(0, len(values), BATCH):
         own = trials[first : first + BATCH]
@@ -40,7 +40,7 @@ def score(
     scores: NDArray[np.float64],
     trace: NDArray[np.float64],
 ) -> None:
-    """As `lvoc.models.plain.kernels.score`."""
+    """As `lvoc.models.plain.runner.score`."""
     state, keys = particles.new_filter(count, run.trials), _keys(model, len(values))
     data = run.trials, run.deadline, first, with_choices
     particles.score(state, keys, _as_hybrids(values), *data, rng, scores, trace)

@@ -42,7 +42,7 @@ def student_peak(freedom: float) -> float:
     """The density at 0."""
     if freedom > 20:
         x = 1 / freedom
-        return (1 - x * (1 / 4 - x * (1 / 32 + x * (5 / 128)))) * (2 * math.pi) ** -0.5
+        return (1 - x * (1 / 4 - x * (1 / 32 + x * (5 / 128)))) / math.sqrt(2 * math.pi)
     ratio = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
     return ratio / math.sqrt(math.pi * freedom)
 

@@ -14,8 +14,8 @@ from lvoc.compiled import kernel
 from lvoc.models.fast.agents import diffusion
 from lvoc.models.model import Model, Run
 from lvoc.models.parameter import Values
-from lvoc.models.plain.kernels import play as play
 from lvoc.models.plain.keypresses import MEMO_SIZE, response_chance
+from lvoc.models.plain.runner import play as play
 from lvoc.models.trial import Trials
 
 Doubles = NDArray[np.float64]
@@ -32,7 +32,7 @@ def score(
     scores: Doubles,
     trace: Doubles,
 ) -> None:
-    """As `lvoc.models.plain.kernels.score`."""
+    """As `lvoc.models.plain.runner.score`."""
     _score(
         values, run.trials, run.deadline, first, with_choices, np.zeros(MEMO_SIZE), scores, trace
     )

@@ -17,7 +17,7 @@ from lvoc.errors import InputError
 from lvoc.models import belief
 from lvoc.models.fast import lanes
 from lvoc.models.model import place_of
-from lvoc.models.source import Members, home_of, is_followed, references
+from lvoc.models.source import Members, home_of, is_followed, line_that_draws, references
 
 _FASTER = {belief.scale: lanes.scale, belief.add: lanes.add, belief.add_outer: lanes.add_outer}
 
@@ -81,7 +81,7 @@ def not_compiled(error: Exception, steps: Mapping[str, Callable[..., Any]]) -> I
     if found := re.search(rf'({names})(?:", line | \(|:)(\d+)', reason):
         file, line = files[found[1]], int(found[2])
         place, quoted = f"{file}, line {line}", f"\n    {linecache.getline(file, line).strip()}"
-    first_lines = " ".join(reason.strip().partition("\n\n")[0].split())[:300]
+    first_lines = " ".join(re.split(r'\n\n|File "|Return of', reason.strip())[0].split())[:300]
     return InputError(
         f"{place}: this runs as Python but cannot be compiled. Steps may use numbers, tuples, "
         f"NumPy arrays, math and functions of your own. The compiler says: {first_lines}{quoted}"
@@ -111,6 +111,11 @@ def _copy_of_ours(function: Any) -> Any:
 
 def _copy(function: Any, **options: Any) -> Any:
     names = {name: _stand_in(value) for name, value in references(function).items()}
+    if line := line_that_draws(function):
+        raise InputError(
+            f"{place_of(function, line)}: a fit cannot follow these random numbers. Return a "
+            "distribution, or draw from `rng`, which choose may take as its fourth argument"
+        )
     return inlined(rebound(function, names), _nrt=True, **options)
 
 

@@ -1,112 +1,33 @@
 """The simulator and the particle filter of any model.
 
-Each is written once, in terms of four steps, and copied for each model with the model's steps in
-their places. The copy is compiled. If it fails, it is run again as Python to find the line.
+Each is written once, in terms of four steps. `lvoc.models.plain.runner` copies it for each model,
+with the model's own steps in their places.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from copy import deepcopy
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.errors import NumbaError, NumbaWarning, UnsupportedBytecodeError
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from lvoc.compiled import inlined, kernel
-from lvoc.errors import InputError
-from lvoc.models.fast.lanes import aligned
+from lvoc.compiled import inlined
 from lvoc.models.model import (
-    CONTROL_LATENTS,
-    PARTICLE_STEP,
     STEPS,
-    Latent,
     Model,
-    Run,
-    has_hidden_state,
-    place_of,
 )
 from lvoc.models.parameter import Values
-from lvoc.models.plain.compiler import compilable, explained, not_compiled, rebound
+from lvoc.models.plain.compiler import compilable
 from lvoc.models.plain.keypresses import MEMO_SIZE, draw_response, response_chance
 from lvoc.models.plain.signals import MOST_SIGNALS, draw_signal, options_of
+from lvoc.models.plain.states import Floats, States
 from lvoc.models.resampling import RESAMPLE_BELOW, systematic_sources
-from lvoc.models.source import as_run, fingerprint, home_of
 from lvoc.models.trial import PROBE, Outcome, Record, Stimulus, Trials
 from lvoc.task.scoring import points_for
 
-Floats = NDArray[np.float64]
-MOST_STATE_BYTES = 2 * 2**30  # over all particles
-
 _wide: Any = np.int64  # so that a step's arithmetic does not overflow a byte
 _points_for = compilable(points_for)
-
-
-class States(NamedTuple):
-    records: NDArray[np.void]
-    words: Floats  # the same memory, a row each; the latents come first
-    blank: Floats  # one row, as it is before `start`
-
-
-class _Compiled(NamedTuple):
-    blank: NDArray[np.void]
-    kernels: dict[Callable[..., None], Callable[..., None]]
-
-
-_BY_MODEL: WeakKeyDictionary[Model, _Compiled] = WeakKeyDictionary()
-_BY_CODE: dict[str, dict[Callable[..., None], Callable[..., None]]] = {}
-
-
-def new_states(model: Model, count: int) -> States:
-    blank = _compiled(model).blank
-    if count * blank.itemsize > MOST_STATE_BYTES:
-        raise InputError(f"{count:,} particles of {model.name} need over 2 GB; ask for fewer")
-    words = aligned(count, blank.itemsize // 4).view(np.float64)
-    return States(words.reshape(-1).view(blank.dtype), words, blank.view(np.float64))
-
-
-def play(model: Model, values: Values, trials: Trials, deadline: float, rng: Generator) -> None:
-    """Fill in `trials`, which has a row for each record of `values`."""
-    _call(_play, model, new_states(model, 1), values, rng, trials, deadline, 0, True, True)
-
-
-def play_live(
-    model: Model,
-    states: States,
-    values: Values,
-    trial: Trials,
-    deadline: float,
-    done: int,
-    learns: bool,
-    rng: Generator,
-) -> None:
-    """After `done` trials, respond to one more, or else learn from its points."""
-    _call(_play, model, states, values, rng, trial, deadline, done, not learns, learns)
-
-
-def score(
-    model: Model,
-    values: Values,
-    run: Run,
-    rng: Generator,
-    particles: int,
-    first: int,
-    with_choices: bool,
-    scores: Floats,
-    trace: Floats,
-    interpreted: bool = False,
-) -> None:
-    """Add to `scores[set]` its two log likelihoods, and to `trace` (if not empty) the latents."""
-    count = -(-particles // PARTICLE_STEP) * PARTICLE_STEP if has_hidden_state(model) else 1
-    states = new_states(model, count)
-    fields: Any = states.records.dtype.fields
-    latents = [(fields[latent.name][1] // 8, latent.after) for latent in model.latents]
-    places = np.array(latents[: trace.shape[1]], np.int64).reshape(-1, 2)
-    others = run.trials, run.deadline, first, with_choices, scores, trace, places
-    (_interpret if interpreted else _call)(_score, model, states, values, rng, *others)
 
 
 def start(state: Record, p: Record) -> None:
@@ -125,7 +46,7 @@ def learn(state: Record, p: Record, trial: Outcome, control: float) -> None:
     pass
 
 
-def _play(
+def play(
     states: States,
     values: Values,
     rng: Generator,
@@ -135,6 +56,7 @@ def _play(
     responds: bool,
     learns: bool,
 ) -> None:
+    """Fill in `trials`, a row for each record of `values`, which come after `done` others."""
     state, memo = states.records[0], np.zeros(MEMO_SIZE)
     for k in range(len(trials)):
         p = values[k]
@@ -156,7 +78,7 @@ def _play(
                 learn(state, p, _outcome(done + t, trial), state.inferred_control)
 
 
-def _score(
+def score(
     states: States,
     values: Values,
     rng: Generator,
@@ -276,61 +198,7 @@ def _tally(words: Floats, places: Any, after: int, weight: float, sums: Floats) 
             sums[i] += weight * words[places[i, 0]]
 
 
-def _call(
-    template: Callable[..., None],
-    model: Model,
-    states: States,
-    values: Values,
-    rng: Generator,
-    *others: Any,
-) -> None:
-    compiled, own_values = _compiled(model).kernels[template], values.copy()
-    if home_of(type(model)) == "lvoc":
-        return compiled(states, own_values, rng, *others)
-    seeded = rng.bit_generator.state
-    try:
-        compiled(states, own_values, rng, *others)
-    except Exception as error:
-        rng.bit_generator.state = seeded
-        _interpret(template, model, states, values, rng, *others, briefly=_is_compilers(error))
-        raise (not_compiled if _is_compilers(error) else explained)(error, model.steps) from error
-    if own_values.tobytes() != values.tobytes():
-        _interpret(template, model, states, values, rng, *others, briefly=True)
-        raise InputError(f"{place_of(model.steps['respond'])}: a step must not change `p`")
-    return None
-
-
-def _is_compilers(error: Exception) -> bool:
-    return isinstance(
-        error, NumbaError | NumbaWarning | UnsupportedBytecodeError | NotImplementedError
-    )
-
-
-def _interpret(
-    template: Callable[..., None],
-    model: Model,
-    states: States,
-    values: Values,
-    rng: Generator,
-    trials: Trials,
-    *others: Any,
-    briefly: bool = False,
-) -> None:
-    """Run a kernel as Python, where a mistake has a traceback, and raise what goes wrong."""
-    if briefly:
-        values, trials = values[:1], trials[:1, :50] if trials.ndim == 2 else trials[:20]
-    states = states._replace(records=states.records.view(np.recarray))
-    fixed = values.view(np.recarray)
-    fixed.flags.writeable = False
-    python = rebound(template, _steps(model, lambda step: step))
-    try:
-        with np.errstate(invalid="raise", divide="ignore", over="ignore"):
-            python(states, fixed, deepcopy(rng), trials.view(np.recarray), *others)
-    except Exception as error:
-        raise explained(error, model.steps) from error
-
-
-def _steps(model: Model, prepare: Callable[[Any], Any]) -> dict[str, Any]:
+def steps_of(model: Model, prepare: Callable[[Any], Any]) -> dict[str, Any]:
     """The four steps, each taking all the arguments that it may."""
     steps = {name: prepare(model.steps.get(name, globals()[name])) for name in STEPS}
     return {
@@ -341,43 +209,3 @@ def _steps(model: Model, prepare: Callable[[Any], Any]) -> dict[str, Any]:
 
 def _ignoring_last(step: Callable[..., Any]) -> Callable[..., Any]:
     return inlined(lambda state, p, trial, last: step(state, p, trial))
-
-
-@global_compiler_lock  # type: ignore[untyped-decorator]
-def _prepare(model: Model) -> None:
-    if model not in _BY_MODEL:
-        code = fingerprint([*model.steps, *model.steps.values()], as_run)
-        if code not in _BY_CODE:
-            steps, kernels = _steps(model, compilable), {}
-            for template in (_play, _score):
-                copy = rebound(template, steps)
-                copy.__qualname__ += code  # which names its files in the cache, and its symbols
-                kernels[template] = kernel(copy)
-            _BY_CODE[code] = kernels
-        _BY_MODEL[model] = _Compiled(blank_record(model.latents, model.state), _BY_CODE[code])
-
-
-def _compiled(model: Model) -> _Compiled:
-    if model not in _BY_MODEL:
-        _prepare(model)
-    return _BY_MODEL[model]
-
-
-def blank_record(declared: Iterable[Latent], state: Mapping[str, Any]) -> NDArray[np.void]:
-    """One record: the latents, then the declared state, with each array on a cache line."""
-    latents = {latent.name: math.nan for latent in (*CONTROL_LATENTS, *declared)}
-    # A plain 0 is as likely to become 0.5 as 1, so Python's whole numbers are stored as floats.
-    initial = {
-        name: np.asarray(value, float if name in latents else getattr(value, "dtype", float))
-        for name, value in (latents | dict(state)).items()
-    }
-    offsets, size = [], 0
-    for value in initial.values():
-        offsets.append(size + -size % (64 if value.ndim else 8))
-        size = offsets[-1] + value.nbytes
-    formats = [(value.dtype, value.shape) for value in initial.values()]
-    layout = {"names": list(initial), "formats": formats, "offsets": offsets}
-    blank = np.zeros(1, np.dtype(layout | {"itemsize": size + -size % 64}))  # type: ignore[call-overload]
-    for name, value in initial.items():
-        blank[name] = value
-    return blank
