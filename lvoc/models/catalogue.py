@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterable
 from functools import cache
+from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -74,7 +75,7 @@ def _model_in(path: str, source: bytes, name: str) -> Model:
     model = found() if isinstance(found, type) and issubclass(found, Model) else found
     if not isinstance(model, Model):
         raise InputError(f"{name} in {path} must be a subclass of lvoc.Model")
-    vars(model)["_reload"] = _model_in, (path, source, name)
+    vars(model).update(_reload=(_model_in, (path, source, name)), digest=model.digest)
     return model
 
 
@@ -83,18 +84,15 @@ def _module(path: str, source: bytes) -> ModuleType:
     """Run a file once for each text that it has had. It may import the files beside it."""
     module = ModuleType(f"model_{hashlib.sha256(path.encode() + source).hexdigest()[:16]}")
     module.__file__, sys.modules[module.__name__] = path, module
-    # So that messages and digests quote this text, wherever it runs and whatever the file becomes.
-    linecache.cache[path] = (
-        len(source),
-        None,
-        source.decode(errors="replace").splitlines(True),
-        path,
-    )
     sys.path.append(str(Path(path).parent))
     try:
+        # Messages and digests must quote this text, wherever it runs and whatever the file becomes.
+        linecache.cache[path] = len(source), None, decode_source(source).splitlines(True), path
         exec(compile(source, path, "exec"), vars(module))
     except SyntaxError as error:
-        raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+        raise InputError(
+            f"{error.filename or path}, line {error.lineno or 1}: {error.msg}"
+        ) from None
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         line = [frame.lineno for frame in frames if frame.filename == path][-1:] or [1]

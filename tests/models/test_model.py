@@ -131,3 +131,12 @@ def test_a_files_model_reaches_a_process_that_lacks_the_file_and_the_compiler(tm
 def test_every_built_in_model_has_a_digest_and_a_title_of_its_own():
     for fact in ("digest", "title", "about"):
         assert len({getattr(model, fact) for model in BUILT_IN.values()}) == len(BUILT_IN)
+
+
+def test_a_file_saved_on_windows_is_the_same_model(tmp_path):
+    text = (EXAMPLES / "q_learning.py").read_text("utf-8")
+    (tmp_path / "q.py").write_text(text, "utf-8-sig", newline="\r\n")
+    assert (
+        resolve(f"{tmp_path}/q.py:QLearner").digest
+        == resolve(f"{EXAMPLES}/q_learning.py:QLearner").digest
+    )
