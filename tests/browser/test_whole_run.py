@@ -84,6 +84,6 @@ def test_a_person_plays_and_the_lab_exports_the_trials_and_sees_the_fit(serve, n
     assert f"bonus is ${total / 100:.2f}" in ending
 
     page.goto(f"{study.server.url}/admin/runs/{rows[0]['participant']}")
-    page.get_by_role("heading", name="LVOC's parameters").wait_for(timeout=300_000)
-    figure = page.get_by_alt_text("Goal-consistent responses through the phases")
+    page.get_by_role("heading", name="The parameters of LVOC").wait_for(timeout=300_000)
+    figure = page.get_by_alt_text("How often the task that pays was done")
     assert figure.evaluate("(image) => image.decode().then(() => image.naturalWidth)") > 0
