@@ -1,7 +1,9 @@
 """The manual's Q-learner, fitted to the same simulated choices by lvoc and by cpm-toolbox.
 
-cpm gets its compiled RLRW model and its quickest settings: one start, one chain, its cheaper
-Hessian, and a looser tolerance than its default.
+cpm gets its compiled RLRW model with its default priors, and lvoc gets priors with the same bounds,
+means and SDs. cpm's separate fits are timed with its default options, and tuned: with its cheaper
+Hessian and a start at the priors' centre. Its hierarchical fit is timed tuned, and with one chain
+and a looser tolerance than its default.
 """
 
 import json
@@ -21,6 +23,11 @@ from lvoc.models import resolve
 
 PEOPLE, STUDIES = 60, 3
 NAMES = ["learning_rate", "inverse_temperature"]
+WORKS = {
+    "default": "separate fits (cpm's defaults)",
+    "separate": "separate fits (cpm tuned)",
+    "together": "hierarchical fit (cpm tuned)",
+}
 MODEL = f"{Path(__file__).parents[1] / 'docs' / 'examples' / 'q_learning.py'}:QLearner"
 
 _PEER = """
@@ -34,18 +41,22 @@ warnings.simplefilter("ignore")
 np.random.seed(0)
 data = pd.read_csv(sys.argv[1])
 
-def optimiser(data):
-    model = RLRW(data[data.ppt == 0], 16, [[0.3, 0, 1], [4, 0, 20]])
+TUNED = {"hessian": "finite_differences", "initial_guess": [0.5, 5]}
+
+def optimiser(data, options=TUNED):
+    model = RLRW(data[data.ppt == 0], 16)
     for parameters in (model.parameters, model.__init_parameters__):
         parameters.update(values=np.zeros(16))
     return FminBound(
         model=model, data=data.groupby("ppt"), minimisation=minimise.LogLikelihood.bernoulli,
-        prior=True, ppt_identifier="ppt", hessian="finite_differences", approx_grad=True,
-        initial_guess=[0.3, 4],
+        prior=True, ppt_identifier="ppt", approx_grad=True, **options,
     )
 
-def separate(data):
-    fits = optimiser(data)
+def default(data):
+    return separate(data, {})
+
+def separate(data, options=TUNED):
+    fits = optimiser(data, options)
     fits.optimise(display=False)
     return pd.DataFrame(fits.parameters), [fit["log_likelihood"] for fit in fits.fit]
 
@@ -54,9 +65,9 @@ def together(data):
     fits.optimise()
     return fits.fit[fits.fit.iteration == fits.fit.iteration.max()], None
 
-separate(data[data.ppt < 2])
+default(data[data.ppt < 2])
 found = {}
-for work in (separate, together):
+for work in (default, separate, together):
     start = time.process_time()
     estimates, likelihoods = work(data)
     seconds = time.process_time() - start
@@ -72,6 +83,7 @@ def run() -> Iterator[Row]:
     # Choices alone are compared, so the agents' timing is known and they never lapse.
     defaults = {each.name: each.default for each in model.parameters if each.name not in NAMES}
     options: dict[str, Any] = {"fixed": defaults | {"lapse": 0}, "seed": 0, "workers": 1}
+    options["priors"] = {NAMES[0]: (0, 1, 0.5, 1.08), NAMES[1]: (0, 10, 5, 1.08)}
     truths, results = [], []
     for study in range(STUDIES):
         rng = np.random.default_rng(study)
@@ -84,10 +96,11 @@ def run() -> Iterator[Row]:
         together = partial(lvoc.fit_population, trials, model, **options)
         ours = {"separate": separate(), "together": together().participants}
         seconds = {"separate": cpu_seconds(separate, 1), "together": cpu_seconds(together, 1)}
+        ours["default"], seconds["default"] = ours["separate"], seconds["separate"]
         truths.append(true)
         results.append({k: (seconds[k], ours[k][NAMES], *theirs[k][:2]) for k in ours})
     truth = pd.concat(truths).to_numpy()
-    for key, work in (("separate", "separate fits"), ("together", "hierarchical fit")):
+    for key, work in WORKS.items():
         own, estimates, peer, peer_estimates = zip(*(each[key] for each in results), strict=True)
         ratio = sum(peer) / sum(own)
         times = (f"{np.mean(each):.2f} s" for each in (own, peer))

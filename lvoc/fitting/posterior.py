@@ -14,7 +14,7 @@ from lvoc.models import PARTICLE_STEP, Run
 
 FEWEST_SAMPLES = 50  # effective ones, of a fit that has converged
 MOST_PARTICLES, FINAL_PARTICLES = 256, 1024
-_SHORTEST_HEAD, _HEAD_GROWTH = 80, 3
+_SHORTEST_HEAD, _HEAD_GROWTH, _FEW_PARAMETERS = 80, 3, 3
 _ENOUGH = 100
 _SEARCH_ROUNDS, _ROUNDS_AT_A_LENGTH, _CHEAP_ROUNDS, _MOST_ROUNDS = 30, 5, 12, 30
 # The variance of an estimated log likelihood. Near 1, an effective sample costs the least.
@@ -90,11 +90,13 @@ def search(likelihood: Likelihood) -> dict[int, Sampler]:
 
     Most of a search's draws go to finding the region, and a short head finds it cheaply.
     """
-    run = likelihood.run
+    run, size = likelihood.run, len(likelihood.specification.priors)
+    shape, found = Normal.standard(size), {}
     lengths = sorted({run.mapping or len(run.trials), len(run.trials)})
+    if likelihood.exact and size <= _FEW_PARAMETERS:  # whose region is found at once
+        return {length: Sampler(shape) for length in lengths}
     while lengths[0] // _HEAD_GROWTH >= _SHORTEST_HEAD:
         lengths.insert(0, lengths[0] // _HEAD_GROWTH)
-    shape, found = Normal.standard(len(likelihood.specification.priors)), {}
     for length in lengths:
         head, rounds = likelihood.head(length), _ROUNDS_AT_A_LENGTH if found else _SEARCH_ROUNDS
         sampler = found[length] = Sampler(shape)

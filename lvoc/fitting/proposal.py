@@ -58,14 +58,9 @@ class Proposal(NamedTuple):
     @classmethod
     def like(cls, shape: Normal) -> "Proposal":
         """An ellipse, with the least certain parameter first."""
-        size, sd = len(shape.mean), shape.sd + 1e-9
+        sd = shape.sd + 1e-9
         order = np.argsort(-sd)
-        correlations = (shape.covariance / np.outer(sd, sd))[order][:, order]
-        inverse = np.linalg.inv(np.linalg.cholesky(correlations + 1e-9 * np.eye(size))).T
-        centres, widths = np.zeros((1 + 2 * size, size)), np.zeros((1 + size, size))
-        centres[1 : 1 + size] = np.triu(-inverse / inverse.diagonal(), 1)
-        widths[0] = -np.log(inverse.diagonal())
-        return cls(shape.mean[order], sd[order], order, centres, widths)
+        return cls(shape.mean[order], sd[order], order, *_lines(shape.covariance, sd, order))
 
     def curved(self, scores: Floats, weights: Floats) -> "Proposal":
         """Bent and flared wherever these weighted draws clearly are."""
@@ -114,6 +109,27 @@ class Proposal(NamedTuple):
         its own weight, and with it the evidence and the posterior's width.
         """
         return _density(*self, scores, np.zeros(len(scores)) if shares is None else shares, kept)
+
+
+@kernel
+def _lines(covariance: Floats, sd: Floats, order: Order) -> tuple[Floats, Floats]:
+    """Each parameter's regression on those before it, by sweeping their correlations."""
+    size = len(sd)
+    swept = np.empty((size, size))
+    centres, widths = np.zeros((1 + 2 * size, size)), np.zeros((1 + size, size))
+    for i in range(size):
+        for j in range(size):
+            swept[i, j] = covariance[order[i], order[j]] / (sd[order[i]] * sd[order[j]])
+    for k in range(size):
+        left = max(swept[k, k], 1e-9)
+        widths[0, k] = math.log(left) / 2
+        for later in range(k + 1, size):
+            slope = centres[1 + k, later] = swept[k, later] / left
+            for i in range(k):
+                centres[1 + i, later] -= slope * centres[1 + i, k]
+            for j in range(k + 1, size):
+                swept[j, later] -= slope * swept[k, j]
+    return centres, widths
 
 
 @inlined

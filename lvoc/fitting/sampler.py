@@ -18,6 +18,7 @@ LogLikelihood = Callable[[Floats], Floats]
 _DRAWS_PER_PARAMETER = 12  # in a round
 _SUPPORT_PER_PARAMETER = 4  # effective draws that a proposal is shaped from
 _EFFICIENT = 0.4  # effective samples a draw, at which an ellipse is proposal enough
+_POWERS = np.geomspace(1, 0.02, 16)
 _IMPOSSIBLE = -1e100  # stands for a log likelihood that is not finite
 
 
@@ -58,7 +59,7 @@ class Sampler:
 
     def log_prior(self, scores: Floats) -> Floats:
         sd = self.prior.sd
-        distances: Floats = np.square((scores - self.prior.mean) / sd).sum(axis=1)
+        distances: Floats = np.square(scores - self.prior.mean) @ sd**-2
         return -0.5 * distances - float(np.log(sd * math.sqrt(2 * math.pi)).sum())
 
     def weights_for(self, log_likelihoods: Floats) -> Floats:
@@ -87,7 +88,9 @@ class Sampler:
         wanted = max(effective, self.support)
         while self.effective_samples < wanted and self.draws < most_draws:
             # A proposal that is shaped from many draws hardly improves, so rounds can grow.
-            count = max(self.round, min(self.effective_samples, wanted - self.effective_samples))
+            count = max(
+                self.round, min(2 * self.effective_samples, wanted - self.effective_samples)
+            )
             self.add(likelihood, rng, int(count))
         return self
 
@@ -151,7 +154,7 @@ def _flattened(log_weights: Floats, support: int) -> Floats:
     below = log_weights - log_weights.max()
     ranked = -np.sort(-below)[: 8 * support]
     # At the last of these powers the best `support` draws are all but equal.
-    powers = np.geomspace(1, 0.02, 16) * min(1, 8 / max(-ranked[support], 1e-9))
+    powers = _POWERS * min(1, 8 / max(-ranked[support], 1e-9))
     weights = np.exp(powers[:, None] * ranked)
     enough = np.square(weights.sum(axis=1)) >= support * np.square(weights).sum(axis=1)
     return _normalised(powers[enough.argmax() if enough.any() else -1] * below)[0]

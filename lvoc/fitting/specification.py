@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +18,13 @@ Free: TypeAlias = str | Iterable[str] | None
 Priors: TypeAlias = Mapping[str, Prior | Sequence[float]] | None
 
 
-class Specification(NamedTuple):
+@dataclass(frozen=True)
+class Specification:
     model: Model
     priors: dict[str, Prior]
     fixed: dict[str, float | str]  # text names the parameter that this one equals
 
-    @property
+    @cached_property
     def settings(self) -> str:
         """The fits table's record of this."""
         priors = {name: list(map(float, prior)) for name, prior in self.priors.items()}
@@ -35,7 +38,18 @@ class Specification(NamedTuple):
         }
 
     def records_at(self, scores: Floats) -> NDArray[np.void]:
-        return self.model.values(len(scores), self.fixed | self.values_at(scores))
+        """A record of all parameters for each row, which the priors keep within range."""
+        records = self._defaults.repeat(len(scores))
+        for name, values in self.values_at(scores).items():
+            records[name] = values
+        for name, leader in self.fixed.items():
+            if isinstance(leader, str):
+                records[name] = records[leader]
+        return records
+
+    @cached_property
+    def _defaults(self) -> NDArray[np.void]:
+        return self.model.values(1, self.fixed)
 
 
 def specify(

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy import stats
 
-from lvoc.fitting.proposal import Normal
+from lvoc.fitting.proposal import Normal, Proposal
 from lvoc.fitting.sampler import Sampler
 
 PEAK, SDS = np.array([1.5, -0.8, 0.2, 0.0]), np.array([0.02, 0.1, 0.3, 2.0])
@@ -79,3 +80,15 @@ def test_both_ends_of_a_banana_are_found():
         for rng in map(np.random.default_rng, range(10))
     ]
     assert np.mean(sds) == pytest.approx(np.sqrt(np.average(grid**2, weights=weights)), rel=0.05)
+
+
+def test_a_proposal_has_its_shapes_covariance_and_its_own_density():
+    rng = np.random.default_rng(0)
+    root = rng.normal(size=(4, 4))
+    shape = Normal(rng.normal(size=4), root @ root.T)
+    proposal = Proposal.like(shape)
+    drawn = proposal.draw(50, rng)
+    expected = stats.multivariate_t(*shape, df=10).pdf(drawn)
+    assert proposal.density(drawn) == pytest.approx(expected, rel=1e-5)
+    covariance = np.cov(proposal.draw(100_000, rng).T)
+    assert covariance == pytest.approx(1.25 * shape.covariance, abs=0.15)
