@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from lvoc.fitting.proposal import Floats, Normal
+from lvoc.fitting.proposal import FEW_PARAMETERS, Floats, Normal
 from lvoc.fitting.sampler import Sampler
 from lvoc.fitting.specification import Specification
 from lvoc.fitting.surface import Surface, fit_surface
@@ -14,7 +14,7 @@ from lvoc.models import PARTICLE_STEP, Run
 
 FEWEST_SAMPLES = 50  # effective ones, of a fit that has converged
 MOST_PARTICLES, FINAL_PARTICLES = 256, 1024
-_SHORTEST_HEAD, _HEAD_GROWTH, _FEW_PARAMETERS = 80, 3, 3
+_SHORTEST_HEAD, _HEAD_GROWTH = 80, 3
 _ENOUGH = 100
 _SEARCH_ROUNDS, _ROUNDS_AT_A_LENGTH, _CHEAP_ROUNDS, _MOST_ROUNDS = 30, 5, 12, 30
 # The variance of an estimated log likelihood. Near 1, an effective sample costs the least.
@@ -55,6 +55,11 @@ class Likelihood(NamedTuple):
         return self.specification.model.exact
 
     @property
+    def simple(self) -> bool:
+        """Whether its region is found at once, and evenly spread draws are worth twice as many."""
+        return self.exact and len(self.specification.priors) <= FEW_PARAMETERS
+
+    @property
     def long(self) -> bool:
         return not self.exact and len(self.run.trials) > _LONG_RUN
 
@@ -93,7 +98,7 @@ def search(likelihood: Likelihood) -> dict[int, Sampler]:
     run, size = likelihood.run, len(likelihood.specification.priors)
     shape, found = Normal.standard(size), {}
     lengths = sorted({run.mapping or len(run.trials), len(run.trials)})
-    if likelihood.exact and size <= _FEW_PARAMETERS:  # whose region is found at once
+    if likelihood.simple:
         return {length: Sampler(shape) for length in lengths}
     while lengths[0] // _HEAD_GROWTH >= _SHORTEST_HEAD:
         lengths.insert(0, lengths[0] // _HEAD_GROWTH)
@@ -139,7 +144,7 @@ def _draw(sampler: Sampler, likelihood: Likelihood, effective: int, rounds: int)
     if not likelihood.exact:
         sampler.run(likelihood, rng, min(effective, _ENOUGH), most)
         most = min(most, _CHEAP_ROUNDS * sampler.round * PARTICLE_STEP // likelihood.particles)
-    sampler.run(likelihood, rng, effective, most)
+    sampler.run(likelihood, rng, min(effective, _ENOUGH) if likelihood.simple else effective, most)
 
 
 def _smoothed(start: Normal, likelihood: Likelihood, effective: int, most: int) -> Posterior:

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from lvoc.compiled import inlined, kernel
 
 Floats = NDArray[np.float64]
 Order = NDArray[np.intp]
 
+FEW_PARAMETERS = 3
+_LATTICE = np.array([(5**0.5 - 1) / 2, 2**0.5 - 1, 3**0.5 - 1])
 _FREEDOM = 10  # the tails must outweigh the posterior's
 _STRETCH, _MOST_STRETCHED = 1.5, 2  # of the parameters along which a proposal curves
 _CLEAR = 3.0  # standard errors, from which a bend or a flare is believed
@@ -98,8 +101,13 @@ class Proposal(NamedTuple):
         return self._replace(centres=centres, widths=widths)
 
     def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        stretch = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
-        return _placed(*self, stretch * rng.standard_normal((count, len(self.mean))))
+        size = len(self.mean)
+        if size > FEW_PARAMETERS:
+            normals = rng.standard_normal((count, size))
+        else:  # a shifted lattice covers a small space more evenly than independent draws
+            evenly = rng.random(size) + np.arange(count)[:, None] * _LATTICE[:size]
+            normals = ndtri((evenly % 1).clip(1e-12))
+        return _placed(*self, normals * np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1))))
 
     def density(self, scores: Floats, shares: Floats | None = None, kept: float = 0.0) -> Floats:
         """At each draw; or what it would be there, had that draw not helped to shape the proposal.

@@ -97,7 +97,9 @@ class Sampler:
     def add(self, likelihood: LogLikelihood, rng: np.random.Generator, count: int) -> None:
         """One round of draws from `shape`."""
         proposal = Proposal.like(self.shape)
-        if self._shaping is self.weights and self.effective_samples < _EFFICIENT * self.draws:
+        if self._shaping is self.weights and self.effective_samples < _EFFICIENT * (
+            self.draws - 2 * self.round
+        ):
             proposal = proposal.curved(self.scores, self.weights)
         fresh = proposal.draw(count, rng)
         found = likelihood(fresh)

@@ -7,7 +7,7 @@ import click
 
 from lvoc.models import Model
 from lvoc_app.cli.display import progress_display
-from lvoc_app.cli.fit import parameter_options
+from lvoc_app.cli.fit import parameter_options, particles_option
 from lvoc_app.cli.options import (
     cluster_option,
     output_folder_option,
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     help="Participants of each other model. The default is -n, or a third of it without --model.",
 )
 @parameter_options
+@particles_option
 @study_option
 @seed_option
 @workers_option
