@@ -44,7 +44,10 @@ def design_of(trials: pd.DataFrame, design: Design | None = None) -> Design:
     likelihood, and feedback and blank are part of the reward rate.
     """
     check_design(design)
-    design = design or carried_design(trials)
+    carried = carried_design(trials)
+    if design and carried:
+        _refuse_other_blocks(carried, design)
+    design = design or carried
     if design is None:
         return guessed_design(trials, timings_of(trials))
     for name, value in timings_of(trials).items():
@@ -54,6 +57,20 @@ def design_of(trials: pd.DataFrame, design: Design | None = None) -> Design:
                 f"{getattr(design, name)}; give the study that they came from, or none"
             )
     return design
+
+
+def _refuse_other_blocks(carried: Design, given: Design) -> None:
+    """Read with other blocks, cues or chances, the trials would be scored wrongly in silence."""
+    for what, of in {
+        "blocks": "phase_names",
+        "cues": "cues",
+        "chance of pay": "probabilistic",
+    }.items():
+        if getattr(carried, of) != getattr(given, of):
+            raise InputError(
+                f"the trials' own design and the one given differ in their {what}; "
+                "give the study that they came from, or none"
+            )
 
 
 def carried_design(trials: pd.DataFrame) -> Design | None:

@@ -84,3 +84,9 @@ def test_another_programs_columns_of_the_same_names_are_left_alone(text, read):
     header, *rows = text.splitlines()
     lines = [f"{header},design,frame,level,position", *(f"{row},within,12,hard,3" for row in rows)]
     pd.testing.assert_frame_equal(read("\n".join(lines)), read(text))
+
+
+@pytest.mark.parametrize("name", ["probabilistic", "within", "cued"])
+def test_a_table_is_not_scored_by_a_design_that_it_did_not_follow(name):
+    with pytest.raises(lvoc.InputError, match="own design and the one given differ"):
+        design_of(played(DESIGNS[name]), lvoc.Design())
