@@ -11,12 +11,19 @@ from lvoc.task.columns import TIMING
 from lvoc.task.design import PAPER, Design
 from lvoc.task.guessed_design import guessed_design
 
+GUESSED = "design_guessed"  # among a table's attributes
+
 
 def with_design(trials: pd.DataFrame, design: Design) -> pd.DataFrame:
     """The table with a design that travels with it, through selections and Parquet files."""
     carrying = trials.copy(deep=False)
     carrying.attrs["design"] = design.model_dump_json()
     return carrying
+
+
+def design_is_guessed(trials: pd.DataFrame) -> bool:
+    """If so, what no trial shows, such as the rules of the training, is merely the paper's."""
+    return GUESSED in trials.attrs or carried_design(trials) is None
 
 
 def with_timings(trials: pd.DataFrame, design: Design) -> pd.DataFrame:

@@ -18,11 +18,12 @@ import pyarrow as pa
 from lvoc.errors import InputError
 from lvoc.task.reading.cells import Cells
 from lvoc.task.reading.delimited import cells_of_text, find_header, known_columns
+from lvoc.task.table_design import GUESSED
 
 MOST_BYTES = 2 * 10**9  # as stored, and again as unpacked
 MOST_ROWS = 20_000_000
 MOST_SHEET_CELLS = 50_000_000
-CARRIED = ("design", "fingerprint")
+CARRIED = ("design", GUESSED, "fingerprint")
 # An archive that was unpacked and zipped again has its folder's name in front.
 _TRIALS_FILE = re.compile(
     r"(?P<root>([^/]+/)??)(trials\.(csv|parquet)|data/[^/]*table-trials_data\.csv)"

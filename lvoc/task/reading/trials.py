@@ -20,6 +20,7 @@ from lvoc.task.schedule import TRAINING
 from lvoc.task.scoring import NONE
 from lvoc.task.table import named, trial_table
 from lvoc.task.table_design import (
+    GUESSED,
     carried_design,
     check_design,
     design_of,
@@ -113,6 +114,10 @@ def _scored(cells: Cells, given: Design | None, *, sort: bool = True) -> pd.Data
     if sort and (np.diff(order) != 1).any():
         table = table.take(order).reset_index(drop=True)
     table.attrs = dict(cells.carried)
+    if given:
+        table.attrs.pop(GUESSED, None)
+    elif stated is None:
+        table.attrs[GUESSED] = "yes"
     return with_design(with_timings(table, design), design)
 
 

@@ -7,7 +7,7 @@ from lvoc.task.columns import MINIMAL
 from lvoc.task.examples import EXAMPLES, example_design
 from lvoc.task.schedule import deal_places, draw_schedules, phase_trials
 from lvoc.task.table import named, schedule_of, trial_table
-from lvoc.task.table_design import design_of
+from lvoc.task.table_design import design_is_guessed, design_of
 from tests.task.designs import ODD
 
 DESIGNS = {name: example.design for name, example in EXAMPLES.items()} | {"odd": ODD}
@@ -90,3 +90,10 @@ def test_another_programs_columns_of_the_same_names_are_left_alone(text, read):
 def test_a_table_is_not_scored_by_a_design_that_it_did_not_follow(name):
     with pytest.raises(lvoc.InputError, match="own design and the one given differ"):
         design_of(played(DESIGNS[name]), lvoc.Design())
+
+
+def test_a_guessed_design_stays_marked_until_one_is_given(text, read):
+    guessed = read(text)
+    assert design_is_guessed(guessed) and design_is_guessed(lvoc.read_trials(guessed))
+    assert not design_is_guessed(lvoc.read_trials(guessed, lvoc.Design()))
+    assert not design_is_guessed(read(played(ODD).to_csv()))
