@@ -32,6 +32,7 @@ from lvoc.task.outcomes import type_name
 from lvoc.task.plan import POOLED_TYPES
 from lvoc.task.quality import plan_rules
 from lvoc.task.schedule import Kind, kinds
+from lvoc.task.table_design import design_is_guessed
 
 LIBRARIES = ("numpy", "scipy", "pandas", "numba")
 Z_90 = 1.645  # the normal score that bounds the middle 90%
@@ -63,6 +64,11 @@ def write(
         "This section describes what was run, in words that you can paste into a paper. Add how "
         "people were recruited and paid, and your ethics approval."
     )
+    if design_is_guessed(sample.everybody):
+        page.warning(
+            "The trials came without their design, so whatever they do not show is taken to be "
+            "as in the paper. Check the task and the design below, or give the study with --study."
+        )
     page.text(" ".join(_participants(sample)), lead="Participants.")
     page.text(" ".join(_task(sample)), lead="Task.")
     page.text(" ".join(_blocks(sample.design)), lead="Design.")
@@ -126,7 +132,10 @@ def _task(sample: Sample) -> Iterator[str]:
         f"The response deadline was {design.deadline_ms:,} ms, feedback lasted "
         f"{design.feedback_ms:,} ms, and the blank between trials lasted {blank} ms."
     )
-    if (sample.everybody["phase"] == "training").any():
+    trained = (sample.everybody["phase"] == "training").any()
+    if trained and design_is_guessed(sample.everybody):
+        yield "Participants first learned the keys in a training phase."
+    elif trained:
         yield (
             f"Participants first learned the keys in rounds of {design.training_trials} trials, "
             f"and had up to {counted(design.training_rounds, 'round')} to make no more than "
