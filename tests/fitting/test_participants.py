@@ -3,10 +3,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import lvoc
 from lvoc import Design, InputError
 from lvoc.fitting.columns import fit_columns
+from lvoc.fitting.draws import draws_of
 from lvoc.models import BUILT_IN
 from tests.fitting.toys import Coins
 
@@ -34,8 +36,10 @@ def test_the_generating_parameters_are_recovered(contest):
     assert fit["status"] != "unconverged"
     for name in BUILT_IN[model].fitted:
         assert fit[f"{name}_low"] < fit[name] < fit[f"{name}_high"]
-        sd = (fit[f"{name}_high"] - fit[f"{name}_low"]) / 3.29
-        assert abs(fit[name] - truth[name]) < 4 * sd, name
+    drawn = draws_of(fit)
+    offsets = np.array([drawn[name] - truth[name] for name in BUILT_IN[model].fitted])
+    miss = offsets.mean(axis=1)
+    assert miss @ np.linalg.solve(np.cov(offsets), miss) < stats.chi2.ppf(0.999, len(miss))
     at_truth = lvoc.log_likelihood(lvoc.simulate(model, 1, seed=0), model, seed=0)
     assert at_truth - 1 < fit["log_likelihood"] < at_truth + 12
     assert fit["bic"] == pytest.approx(
@@ -73,8 +77,8 @@ def test_the_evidence_and_the_transfer_score_are_those_of_numerical_integration(
         for part in (run, run.head(64))
     )
     evidence = np.logaddexp.reduce(whole)
-    assert 0 < fit["log_evidence_error"] < 0.07
-    assert fit["log_evidence"] == pytest.approx(evidence, abs=3 * fit["log_evidence_error"])
+    assert 0 < fit["log_evidence_error"] < 0.1  # that of 100 effective samples
+    assert fit["log_evidence"] == pytest.approx(evidence, abs=2 * fit["log_evidence_error"])
     transfer = evidence - np.logaddexp.reduce(mapping)
     assert fit["transfer_log_likelihood"] == pytest.approx(transfer, abs=0.35)
     assert fit["threshold"] == pytest.approx(
