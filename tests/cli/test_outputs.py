@@ -1,5 +1,8 @@
 """No command writes over the database, its own input, or data of another kind."""
 
+import sqlite3
+from contextlib import closing
+
 import click
 import pytest
 from click.testing import CliRunner
@@ -50,6 +53,12 @@ def test_a_file_is_replaced_by_its_like_and_otherwise_only_by_force(
 def test_a_file_from_elsewhere_is_kept(lvoc, tmp_path, content):
     (tmp_path / "ours.csv").write_bytes(content)
     assert "lvoc did not write" in lvoc("export -o ours.csv").output
+
+
+def test_a_backup_does_not_replace_another_program_s_database(lvoc):
+    with closing(sqlite3.connect("notes.sqlite3")) as theirs:
+        theirs.execute("CREATE TABLE notes (text)")
+    assert "lvoc did not write" in lvoc("backup -o notes.sqlite3").output
 
 
 def test_an_input_is_kept_under_any_name(lvoc, tmp_path):

@@ -1,7 +1,9 @@
 """The one guard against a command's output replacing something that is still needed."""
 
+import sqlite3
 import zipfile
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -76,9 +78,11 @@ def note_command(output: Path, command: str) -> None:
 
 
 def content_of(file: Path) -> Content:
-    if _start_of(file).startswith(_SQLITE):
-        return BACKUP
     try:
+        if _start_of(file).startswith(_SQLITE):
+            with closing(sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)) as db:
+                db.execute("SELECT design_digest FROM runs LIMIT 0")
+            return BACKUP
         if not zipfile.is_zipfile(file):
             with file.open("rb") as table:
                 return _table_in(table)
@@ -87,7 +91,7 @@ def content_of(file: Path) -> Content:
             (people,) = (name for name in archive.namelist() if "participants" in name)
             with archive.open(people) as table:
                 return _table_in(table)._replace(what="an archive" if shared else "all tables")
-    except (ValueError, OSError, zipfile.BadZipFile):
+    except (ValueError, OSError, sqlite3.Error, zipfile.BadZipFile):
         return _UNKNOWN
 
 
