@@ -40,10 +40,10 @@ def _draw_number(number: float, rng: Generator) -> float:
 
 def _draw_among(signals: Signals, rng: Generator) -> float:
     _check_signals(signals)
-    at, left = 0, rng.random() - signals.chances[0]
-    while left >= 0 and at < len(signals.chances) - 1:
-        at += 1
-        left -= signals.chances[at]
+    at, left = 0, rng.random()
+    for i in range(len(signals.chances) - 1):
+        left -= signals.chances[i]
+        at += left >= 0
     return float(signals.levels[at] * 1.0)
 
 
