@@ -8,7 +8,6 @@ from scipy import stats
 import lvoc
 from lvoc import Design, InputError
 from lvoc.fitting.columns import fit_columns
-from lvoc.fitting.draws import draws_of
 from lvoc.models import BUILT_IN
 from tests.fitting.toys import Coins
 
@@ -36,12 +35,12 @@ def test_the_generating_parameters_are_recovered(contest):
     assert fit["status"] != "unconverged"
     for name in BUILT_IN[model].fitted:
         assert fit[f"{name}_low"] < fit[name] < fit[f"{name}_high"]
-    drawn = draws_of(fit)
-    offsets = np.array([drawn[name] - truth[name] for name in BUILT_IN[model].fitted])
-    miss = offsets.mean(axis=1)
-    assert miss @ np.linalg.solve(np.cov(offsets), miss) < stats.chi2.ppf(0.999, len(miss))
-    at_truth = lvoc.log_likelihood(lvoc.simulate(model, 1, seed=0), model, seed=0)
-    assert at_truth - 1 < fit["log_likelihood"] < at_truth + 12
+    # One person's posterior is lopsided, so distances are measured by the likelihood.
+    trials, estimates = lvoc.simulate(model, 1, seed=0), fit[list(BUILT_IN[model].fitted)]
+    at_truth, at_means = (lvoc.log_likelihood(trials, model, 0, **at) for at in ({}, estimates))
+    assert -2 < 2 * (fit["log_likelihood"] - at_truth) < stats.chi2.ppf(0.999, len(estimates))
+    assert at_means == pytest.approx(fit["log_likelihood"], abs=2)
+    assert fit["nondecision"] == pytest.approx(truth["nondecision"], abs=0.1)
     assert fit["bic"] == pytest.approx(
         len(BUILT_IN[model].fitted) * np.log(520) - 2 * fit["log_likelihood"]
     )
