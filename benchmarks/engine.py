@@ -21,7 +21,7 @@ import pandas as pd
 
 import lvoc
 from benchmarks.measure import Row, cpu_seconds, peer_python, shared
-from lvoc.models.summaries import simulate_summaries
+from lvoc.models import simulate_summaries
 from lvoc.task.design import PAPER
 from lvoc.task.table import coded
 
@@ -99,8 +99,8 @@ def _fitting(reference: ModuleType) -> Iterator[Row]:
         f"{seconds:.2f} s",
         f"{peer:.2f} s a likelihood",
         f"{seconds / peer:.2f} likelihoods",
-        "at most 3",
-        bool(seconds <= 3 * peer),
+        "at most 0.3",
+        bool(seconds <= 0.3 * peer),
     )
 
 

@@ -106,11 +106,11 @@ class Model:
         cls.name = own.get("name", cls.__name__)
         cls.title = own.get("title", cls.name)
         cls.about = own.get("about", inspect.cleandoc(cls.__doc__ or "").partition("\n")[0])
-        if own.keys() & {*STEPS, "state", "latents"}:
-            cls._back_end = own.get("_back_end", _PLAIN)
         _check_declarations(cls)
         latents = [latent for latent in cls.latents if latent not in CONTROL_LATENTS]
         cls.latents = (*(CONTROL_LATENTS if hasattr(cls, "choose") else ()), *latents)
+        if not _is_as(cls, next(each for each in cls.__mro__ if "_back_end" in vars(each))):
+            cls._back_end = _PLAIN
 
     def __repr__(self) -> str:
         return f"<the model {self.name}>"
@@ -290,6 +290,16 @@ class Model:
     def back_end(self) -> ModuleType:
         """The module whose `play` and `score` run this model."""
         return import_module(self._back_end)
+
+
+def _is_as(model: type[Model], original: type[Model]) -> bool:
+    """Whether a back end that was written for the original runs this model too."""
+    names = {each.name for each in model.parameters}
+    return (
+        all(getattr(model, part, 0) is getattr(original, part, 0) for part in (*STEPS, "state"))
+        and model.latents == original.latents
+        and all(each.name in names for each in original.parameters)
+    )
 
 
 def _check_declarations(model: type[Model]) -> None:

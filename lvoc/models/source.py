@@ -6,6 +6,8 @@ import inspect
 import random
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from enum import Enum
+from numbers import Number
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -59,30 +61,28 @@ def fingerprint(values: Iterable[Any], describe: Callable[[FunctionType], str]) 
     """A digest of these values and all that they reach. A function described as "" is opaque."""
     digest, pending, seen = hashlib.sha256(), list(values), set()
     for value in pending:
-        if isinstance(value, Members):
-            pending += value.values()
-        elif isinstance(value, tuple):
-            pending += value
+        if isinstance(value, Members | tuple):
+            pending += value.values() if isinstance(value, Members) else value
+            facts: object = len(value), getattr(value, "_fields", None)
         elif isinstance(value, np.ndarray):
-            digest.update(repr((value.dtype, value.shape)).encode() + value.tobytes())
+            facts = value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
         elif is_followed(value) and value not in seen:
             seen.add(value)
-            digest.update(((text := describe(value)) or value.__name__).encode())
+            facts = (text := describe(value)) or value.__name__
             pending += (*references(value).values(), value.__defaults__) if text else ()
+        elif isinstance(value, Number | str | np.generic | np.dtype | Enum):
+            facts = value
         else:
-            plain = isinstance(value, int | float | str | np.generic | np.dtype)
-            digest.update(repr(value if plain else getattr(value, "__name__", "")).encode())
+            facts = getattr(value, "__name__", None), getattr(value, "_fields", None)
+        digest.update(f"{facts!r}\n".encode())
     return digest.hexdigest()[:16]
 
 
 def as_run(function: FunctionType) -> str:
     """The bytecode, which cannot differ from what is compiled as an edited file can."""
-    return repr(
-        [
-            (code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)])
-            for code in _codes(function.__code__)
-        ]
-    )
+    codes = list(_codes(function.__code__))
+    constants = [[each for each in code.co_consts if not inspect.iscode(each)] for code in codes]
+    return repr(([(code.co_code, code.co_names, code.co_varnames) for code in codes], constants))
 
 
 def as_written(function: FunctionType) -> str:

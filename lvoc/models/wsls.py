@@ -12,8 +12,12 @@ class WinStayLoseShift(Model):
     name, title = "wsls", "Win-stay, lose-shift"
     parameters = (*DRIFTS, *DIFFUSION)
     state = {"chance_of_control": 0.5}
-    exact = True  # only the first signal is hidden, and the back end follows both possibilities
     _back_end = "lvoc.models.fast.wsls"
+
+    @property
+    def exact(self) -> bool:
+        """Only the first signal is hidden, and its own back end follows both possibilities."""
+        return self._back_end == WinStayLoseShift._back_end or super().exact
 
     @staticmethod
     def choose(state: Record, p: Record, trial: Stimulus) -> Signals:

@@ -24,11 +24,11 @@ EVERYTHING = {
 
 
 class PlainHybrid(Hybrid):
-    state = Hybrid.state
+    state = dict(Hybrid.state)  # a state of its own takes it off the fast back end
 
 
 class PlainWinStay(WinStayLoseShift):
-    state = WinStayLoseShift.state
+    state = dict(WinStayLoseShift.state)
 
 
 @pytest.mark.parametrize("example", ["paper", "cued", "probabilistic"])
@@ -37,6 +37,7 @@ def test_the_filters_agree_on_both_scores_and_on_every_latent(example):
     (run,) = Hybrid().runs(trials.assign(reshown=trials["trial"] % 40 == 0))
     run, rng = run.head(180), np.random.default_rng(0)
     assert not run.trials["timed"].all()
+    assert PlainHybrid().back_end is not Hybrid().back_end
     scores, traces = [], []
     for model in (Hybrid(), PlainHybrid()):
         values = model.values(1, EVERYTHING)
@@ -58,6 +59,7 @@ def test_the_simulators_agree(example):
 
 def test_the_exact_likelihood_of_wsls_is_that_of_its_particles():
     trials = lvoc.simulate("wsls", 1, seed=1)[:60]
+    assert not PlainWinStay().exact
     plain = lvoc.log_likelihood(trials, PlainWinStay, seed=0, particles=4096)
     assert lvoc.log_likelihood(trials, "wsls") == pytest.approx(plain, abs=0.02)
 

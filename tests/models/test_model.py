@@ -103,7 +103,14 @@ def test_a_subclass_keeps_the_fast_back_end_only_while_it_keeps_the_steps():
         def learn(state, p, trial, control):
             pass
 
-    assert Costly().back_end is LVOC().back_end is not Stubborn().back_end
+    class Mixed(type("Mixin", (), {"learn": Stubborn.learn}), LVOC):
+        pass
+
+    class Timeless(LVOC):
+        parameters = LVOC.parameters[:-1]
+
+    assert Costly().back_end is LVOC().back_end
+    assert LVOC().back_end not in [kind().back_end for kind in (Stubborn, Mixed, Timeless)]
     assert lvoc.simulate(Costly, 2, seed=0)["control"].mean() < 0.01
 
 

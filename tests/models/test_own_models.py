@@ -119,6 +119,12 @@ def test_a_mistake_is_reported_at_the_researchers_line(tmp_path, old, new, line,
         lvoc.log_likelihood(lvoc.simulate(n=1, seed=0), written(tmp_path, old, new), particles=16)
 
 
+def test_a_mistake_that_only_some_values_meet_names_them(tmp_path):
+    model = written(tmp_path, "either(state.paid[trial.ink])", "either(2 * p.rate)")
+    with pytest.raises(InputError, match=r"chances from 0 to 1.*\nThis was with rate = 0.7,"):
+        lvoc.simulate(model, n=400, seed=0, rate=[0.3] * 380 + [0.7] * 20)
+
+
 def test_an_edit_to_a_constant_changes_the_digest_and_is_never_served_from_the_cache(tmp_path):
     drifts, digests = [], []
     for gain in ("2.0", "3.0", "2.0  # as before"):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary, WeakSet
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
@@ -31,16 +31,18 @@ from lvoc.models.plain.states import Floats, States, blank_record, new_states
 from lvoc.models.source import as_run, fingerprint, home_of
 from lvoc.models.trial import Record, Trials
 
+_COMPILERS = NumbaError, NumbaWarning, UnsupportedBytecodeError, NotImplementedError
 Kernels = dict[Callable[..., None], Callable[..., None]]  # compiled, by their templates
 
 
 class _Compiled(NamedTuple):
     blank: NDArray[np.void]
+    code: str  # a fingerprint of the steps
     kernels: Kernels
 
 
 _BY_MODEL: WeakKeyDictionary[Model, _Compiled] = WeakKeyDictionary()
-_REHEARSED: WeakSet[Model] = WeakSet()
+_REHEARSED: set[str] = set()
 _BY_CODE: dict[str, Kernels] = {}
 
 
@@ -80,7 +82,8 @@ def score(
     interpreted: bool = False,
 ) -> None:
     """Add to `scores[set]` its two log likelihoods, and to `trace` (if not empty) the latents."""
-    if model not in _REHEARSED and home_of(type(model)) != "lvoc" and "choose" in model.steps:
+    is_new = home_of(type(model)) != "lvoc" and _compiled(model).code not in _REHEARSED
+    if is_new and "choose" in model.steps:
         _rehearse(model, values, run)
     count = -(-particles // PARTICLE_STEP) * PARTICLE_STEP if has_hidden_state(model) else 1
     states = states_of(model, count)
@@ -97,28 +100,30 @@ def _call(
     states: States,
     values: Values,
     rng: Generator,
+    trials: Trials,
     *others: Any,
 ) -> None:
     compiled, own_values = _compiled(model).kernels[template], values.copy()
     if home_of(type(model)) == "lvoc":
-        return compiled(states, own_values, rng, *others)
-    seeded = rng.bit_generator.state
+        compiled(states, own_values, rng, trials, *others)
+        return
+    seeded, context = rng.bit_generator.state, (template, model, states)
     try:
-        compiled(states, own_values, rng, *others)
+        compiled(states, own_values, rng, trials, *others)
+    except _COMPILERS as error:
+        _interpret(*context, values, rng, trials, *others, briefly=True)
+        raise not_compiled(error, model.steps) from error
     except Exception as error:
         rng.bit_generator.state = seeded
-        _interpret(template, model, states, values, rng, *others, briefly=_is_compilers(error))
-        raise (not_compiled if _is_compilers(error) else explained)(error, model.steps) from error
+        if len(values) == 1:
+            _interpret(*context, values, rng, trials, *others)
+        for k in range(len(values) if len(values) > 1 else 0):  # Python need run only one of them
+            own_trials = trials[k : k + 1] if trials.ndim == 2 else trials
+            _call(*context, values[k : k + 1], rng, own_trials, *others)
+        raise explained(error, model.steps) from error
     if own_values.tobytes() != values.tobytes():
-        _interpret(template, model, states, values, rng, *others, briefly=True)
+        _interpret(*context, values, rng, trials, *others, briefly=True)
         raise InputError(f"{place_of(model.steps['respond'])}: a step must not change `p`")
-    return None
-
-
-def _is_compilers(error: Exception) -> bool:
-    return isinstance(
-        error, NumbaError | NumbaWarning | UnsupportedBytecodeError | NotImplementedError
-    )
 
 
 def _interpret(
@@ -145,7 +150,10 @@ def _interpret(
         with np.errstate(invalid="raise", divide="ignore", over="ignore"):
             python(states, fixed, deepcopy(rng), trials.view(np.recarray), *others)
     except Exception as error:
-        raise explained(error, model.steps) from error
+        at = (
+            ", ".join(f"{name} = {values[name][0]:.4g}" for name in model.fitted) or "no parameters"
+        )
+        raise InputError(f"{explained(error, model.steps)}\nThis was with {at}.") from error
 
 
 def _rehearse(model: Model, values: Values, run: Run) -> None:
@@ -161,7 +169,7 @@ def _rehearse(model: Model, values: Values, run: Run) -> None:
             f"{place_of(model.steps.get('learn', model.steps['choose']))}: the likelihood depends "
             "on signals that cannot be seen, so learn must take `control` as its fourth argument"
         )
-    _REHEARSED.add(model)
+    _REHEARSED.add(_compiled(model).code)
 
 
 def _respond_twice(step: Callable[..., Any], state: Record, *others: Any) -> Any:
@@ -187,7 +195,8 @@ def _prepare(model: Model) -> None:
                 copy.__qualname__ += code  # which names its files in the cache, and its symbols
                 copies[template] = kernel(copy)
             _BY_CODE[code] = copies
-        _BY_MODEL[model] = _Compiled(blank_record(model.latents, model.state), _BY_CODE[code])
+        blank = blank_record(model.latents, model.state)
+        _BY_MODEL[model] = _Compiled(blank, code, _BY_CODE[code])
 
 
 def _compiled(model: Model) -> _Compiled:
