@@ -38,7 +38,7 @@ def model_agents(
     own = resolve(model)
     agent = partial(ModelAgent, own, preset=preset, spread=spread, parameters=parameters)
     trial_run = agent()  # a mistake must show now, and not leave enrolled runs behind
-    trial_run.respond(*PAPER.color_names[:2])
+    trial_run.respond(PAPER.color_names[0], PAPER.color_names[1])
 
     def make(setup: Setup, seed: int) -> Agent:
         return agent(seed, [color.name for color in setup.colors], setup.cues, setup.deadline_ms)

@@ -45,6 +45,8 @@ def command(
     any that the model declares. Each is averaged over the participant's posterior.
     """
     with progress_display("Reading the trials") as progress, written_whole(output) as scratch:
+        from pyarrow import Table, csv
+
         from lvoc.fitting.latents import latents
         from lvoc.task.spreadsheets import as_text_in_spreadsheets
 
@@ -55,6 +57,7 @@ def command(
         if output.suffix == ".parquet":
             table.to_parquet(scratch)
         else:
-            as_text_in_spreadsheets(table).to_csv(scratch, index=False, float_format="%.7g")
+            safe = as_text_in_spreadsheets(table)
+            csv.write_csv(Table.from_pandas(safe, preserve_index=False), scratch)
     name = table["model"].iloc[0]
     click.echo(f"Wrote {len(table):,} trials with the variables of {name} to {output}", err=True)
