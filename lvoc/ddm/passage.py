@@ -44,11 +44,15 @@ def draw_passage(v: float, a: float, z: float, sv: float, rng: Generator) -> tup
 
 @kernel(forceinline=True)
 def _misses_mirror(t: float, threshold: float, chance: float) -> bool:
-    """Whether `chance` is below `chance_of_missing` for an unbiased start, with a single exp.
+    """Whether `chance` is below `chance_of_missing` for an unbiased start, with one exp at most.
 
     By Jacobi's identity the images sum to Π (1 − qⁿ)³, with q = exp(−threshold²/t).
     """
-    q = math.exp(-threshold * threshold / t)
+    x = threshold * threshold / t
+    # Most draws need no exp: the product is above 1 − 3q, and 1/q is above its Taylor series.
+    if (1 - chance) * (1 + x + x * x * (1 / 2 + x * (1 / 6) + x * x * (1 / 24))) > 3:
+        return True
+    q = math.exp(-x)
     power, product = (q * q) ** 2, ((1 - q) * (1 - q * q) * (1 - q * q * q)) ** 3
     while not chance >= product:
         # The remaining factors multiply to at least 1 − 3·power/(1 − q).
