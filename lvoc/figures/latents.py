@@ -37,9 +37,9 @@ def latent_course_figure(courses: pd.DataFrame, *, simulated: bool = False) -> F
     A kind is a trial type, or a key of UNTYPED for trials that have none.
     """
     variables = courses["variable"].unique()
-    rows = ceil((len(variables) + 1) / COLUMNS)
-    figure = new_figure(PAGE_INCHES, 0.3 + 2.1 * rows, simulated=simulated or is_simulated(courses))
-    panels = list(figure.subplots(rows, COLUMNS).flat)
+    rows = ceil(len(variables) / COLUMNS)
+    figure = new_figure(PAGE_INCHES, 0.8 + 2 * rows, simulated=simulated or is_simulated(courses))
+    panels = list(figure.subplots(rows, ceil(len(variables) / rows), squeeze=False).flat)
     types = type_looks(courses.loc[~courses["trials"].isin(list(UNTYPED)), "trials"])
     looks = {"cn": (UNTYPED["cn"], INK, "-"), "wr": (UNTYPED["wr"], GREY, "--")}
     for name, (color, marker) in types.items():
@@ -55,6 +55,6 @@ def latent_course_figure(courses: pd.DataFrame, *, simulated: bool = False) -> F
             title=variable.replace("_", " ").capitalize().replace(" sd", " SD"), xlabel="Trial"
         )
     for axes in panels[len(variables) :]:
-        axes.set_axis_off()
-    panels[-1].legend(lines.values(), lines, loc="center", ncols=1 + len(lines) // 11)
+        axes.remove()
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=4)
     return figure
