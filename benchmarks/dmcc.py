@@ -47,9 +47,11 @@ def run() -> Iterator[Row]:
     seconds, ok = (time.process_time() - start) / len(fits), (fits["status"] == "ok").sum()
     yield Row("One person's fit", f"{seconds:.1f} CPU s; {ok} of {len(fits)} converged")
     yield Row("Effect from separate fits", predicted(fits))
-    for label, more in (("pooled", {}), ("pooled with an effort cost", {"effort_cost": (-5, 5)})):
+    for label, more in (("pooled with an effort cost", {"effort_cost": (-5, 5)}), ("pooled", {})):
         model = paradigms.Controller(paradigm)
-        pooled = lvoc.fit_population(trials, model, seed=1, priors=free | more, workers=1)
+        pooled = lvoc.fit_population(
+            trials, model, seed=1, priors=free | more, most_particles=1024, workers=1
+        )
         evidence = pooled.separate["log_evidence"].round(1).tolist()
         yield Row(f"Effect, {label}", predicted(pooled.participants))
         yield Row(f"Converged, {label}", " ".join([str(pooled.converged), *pooled.notes]))

@@ -36,7 +36,7 @@ from lvoc.task.outcomes import ANALYSED_TYPES, error_rates
 from lvoc.task.table_design import design_of, with_design
 
 PER_GROUP = 10  # people in each group, as in the paper
-MOST_EXPERIMENTS = 10_000
+MOST_EXPERIMENTS, MOST_SD = 10_000, 10
 FEWEST_SCORED, MOST_SEARCHED = 100, 1000  # agents in each group, for a score and in a search's step
 SCORING_ROUNDS, REFINING_ROUNDS = 5, 4
 PRIOR_REACH = 2.6  # a parameter is searched within these SDs of its prior's median
@@ -71,7 +71,7 @@ class Agents(NamedTuple):
         }
         names = {parameter.name for parameter in self.model.parameters}
         given = {name: value for name, value in given.items() if name in names}
-        spread = {name: sd for name, sd in sds.items() if sd and name in given}
+        spread = {name: sd for name, sd in sds.items() if sd and name in names}
         count, seed = max(round(per_group), 4) * len(self.sizes), int(rng.integers(2**63))
         records = simulate_records(
             self.model, count, seed, design=self.design, spread=spread, workers=1, **given
@@ -165,10 +165,14 @@ def cells_of(
 
 def _checked(population: Population) -> Population:
     for name, value in population._asdict().items():
-        if name == "start" and not 0 < (value or 0.5) < 1:
-            raise InputError(f"start is a share of the threshold, between 0 and 1, not {value}")
-        if name != "start" and value:
-            resolve("lvoc").parameter(name.removesuffix("_sd")).checked(value)
+        if name.endswith("_sd"):
+            if not 0 <= value <= MOST_SD:
+                raise InputError(f"{name} must be from 0 to {MOST_SD}, not {value}")
+        elif name == "start":
+            if value is not None and not 0 < value < 1:
+                raise InputError(f"start is a share of the threshold, from 0 to 1, not {value}")
+        elif value is not None:
+            resolve("lvoc").parameter(name).checked(value)
     return population
 
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
+from lvoc.fitting.calibration import AGENTS, play
+from lvoc.fitting.simulation_search import Values
 from lvoc.reports.analysis.wording import listed
 from lvoc.reports.bustamante.candidates import CANDIDATES, FOLDS, MAIN
 from lvoc.reports.bustamante.measurement import human_results
+from lvoc.task.design import TRIAL_TYPES
 from lvoc.task.published import RESULTS, Z_95
 
 MOST = 17  # of the twenty results, which a model must meet to be said to reproduce them
@@ -62,6 +66,27 @@ def claims(results: pd.DataFrame) -> Iterator[tuple[bool, str]]:
             f"The paper reports that LVOC fits better than the {CANDIDATES[rival].title.lower()} "
             f"model. Calibrated, their misfits are {ours:.0f} and {theirs:.0f}; lower is better.",
         )
+
+
+def role_of_control(values: Values, rng: np.random.Generator) -> str:
+    """Whether the hybrid errs on BOTH trials for the paper's reason, which is too much control."""
+    records = play("hybrid", values, AGENTS, rng)
+    both, others = (
+        records["control"][records["trial_type"] == TRIAL_TYPES.index(name)].mean()
+        for name in ("both", "wr_control")
+    )
+    verdict = (
+        "So part of its excess of errors on BOTH trials comes from control, as the paper proposes."
+        if both > others + 0.01
+        else "So its excess of errors on BOTH trials comes from the pulls on the keys, and not "
+        "from too much control, which is the paper's explanation."
+    )
+    return (
+        f"On a scale from 0 to 1, the hybrid exerts a mean control of {both:.2f} on BOTH trials "
+        f"and {others:.2f} on WR CONTROL trials. {verdict} Full control gives it a drift of only "
+        f"{values['drift_controlled']:.2f} toward the ink, against {values['drift_automatic']:.2f} "
+        "toward the word without control."
+    )
 
 
 def _source(name: str) -> str:

@@ -20,7 +20,7 @@ from lvoc.reports.analysis.sample import select
 from lvoc.reports.analysis.settings import Settings
 from lvoc.reports.bustamante import candidates
 from lvoc.reports.bustamante.candidates import CANDIDATES, LEFT_OUT, MAIN, MECHANISMS, PAPERS
-from lvoc.reports.bustamante.findings import claims, distances, predictions, scores
+from lvoc.reports.bustamante.findings import claims, distances, predictions, role_of_control, scores
 from lvoc.reports.bustamante.measurement import (
     QUICK_AGENTS,
     Measured,
@@ -68,6 +68,7 @@ def write_report(
     _write_findings(page, results)
     _write_comparison(page, results)
     _write_mechanisms(page, results)
+    page.text(role_of_control(values["hybrid"], stream(root, "control")))
     _write_checks(page, results, measured)
     _write_parameters(page, values)
     page.attach("cells", pd.concat(m.cells.assign(column=each) for each, m in measured.items()))

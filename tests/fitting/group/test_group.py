@@ -52,7 +52,7 @@ def test_the_quick_means_are_the_hierarchical_models(people):
 def test_it_recovers_the_parameters_behind_the_hierarchical_models_drifts(people):
     means = people["mean"]
     population = Population(
-        means.filter(like="a(").mean(), 0, means["sv"], 0, means["t"], start=means["z"]
+        means.filter(like="a(").mean(), means["a_std"], means["sv"], 0, means["t"], start=means["z"]
     )
     fitted = fit_group(drifts_in(people), population, models="lvoc", experiments=40, seed=0)
     row, truth = fitted.comparison.iloc[0], lvoc.models.resolve("lvoc").values()
@@ -108,7 +108,7 @@ def test_one_cell_of_another_design_is_fitted_with_a_warning_on_any_cores(brief_
         ([(0, "both", 1)], {"models": ["ddm"]}, "no model .ddm."),
         ([(0, "both", 1)], {"experiments": 0}, "experiments"),
         ([(0, "both", 1)], {"participants": 0}, "participants"),
-        ([(0, "both", 1)], {"population": Population(threshold_sd=-1)}, "threshold must be"),
+        ([(0, "both", 1)], {"population": Population(threshold_sd=-1)}, "threshold_sd must"),
     ],
 )
 def test_bad_input_is_named(cells, options, message):
