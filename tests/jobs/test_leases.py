@@ -103,3 +103,17 @@ def test_withdrawal_erases_what_was_derived_and_what_is_in_flight(database, http
     for job in in_flight:
         finish(database, job, "after")
     assert stored(database, jobs) == stored(database, job_files) == []
+
+
+@pytest.mark.on_both_databases
+def test_every_first_fit_comes_before_any_second_step(database):
+    with database.writing() as connection:
+        for subject in ("early", "late"):
+            queue(connection, "fit", subject, name=subject)
+    done = []
+    while job := leases.claim(database, ["fit", "details"]):
+        done.append((job.task, job.arguments["name"]))
+        with database.writing() as connection:
+            then = "details" if job.task == "fit" else None
+            leases.finish(connection, job, Outcome("", {}, {}, then))
+    assert done == [("fit", "early"), ("fit", "late"), ("details", "early"), ("details", "late")]

@@ -10,7 +10,7 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 from lvoc_app.database.derived import forget_study_results, jobs, queue
-from lvoc_app.jobs.worker import Lane
+from lvoc_app.jobs.worker import LONG, Lane
 from tests.jobs.working import jobs_of, play_agents
 from tests.serving import stored
 
@@ -113,3 +113,12 @@ def test_lvoc_worker_fits_beside_a_long_job_and_stops_on_ctrl_c(server_settings,
         assert "Traceback" not in worker.communicate()[1]
     assert worker.returncode == 0
     assert [job.state for job in jobs_of(database, "reproduction")] == ["pending"]
+
+
+def test_a_worker_compiles_ahead_without_a_job(server_settings, database):
+    lane = Lane(server_settings, database, LONG, threading.Event())
+    try:
+        assert lane.rehearse() == "done"
+    finally:
+        lane.computer.stop()
+    assert stored(database, jobs) == []

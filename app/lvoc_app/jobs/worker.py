@@ -38,9 +38,10 @@ LONG: Tasks = {
     "population": "lvoc_app.jobs.population:fit_everybody",
     "report": "lvoc_app.jobs.reports:write_report",
     "reproduction": "lvoc_app.jobs.reports:write_reproduction",
+    "rehearsal": "lvoc_app.jobs.rehearsal:rehearse",  # never queued: each worker does its own
 }
 MOST_FIT_LANES = 4
-POLL_SECONDS, RENEW_SECONDS, IDLE_SECONDS = 0.4, 1.0, 180
+POLL_SECONDS, RENEW_SECONDS, REHEARSAL_SECONDS, IDLE_SECONDS = 0.4, 1.0, 20, 180
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +73,7 @@ class Lane:
         self.computer = Computer(settings, tasks)
         self.warm = threading.Event()
         self.troubled = False
+        self.rehearsed = "rehearsal" not in tasks
 
     def serve(self, after: threading.Event | None = None) -> None:
         busy_at = time.monotonic()
@@ -81,6 +83,8 @@ class Lane:
                 if (after is None or after.is_set()) and self.do_next():
                     busy_at = time.monotonic()
                     continue
+                if not self.rehearsed and time.monotonic() - busy_at > REHEARSAL_SECONDS:
+                    self.rehearse()
                 if time.monotonic() - busy_at > IDLE_SECONDS:
                     self.computer.stop()  # gives its memory back
                 self.stopping.wait(POLL_SECONDS)
@@ -108,6 +112,10 @@ class Lane:
         self._sweep()
         return answer != "postponed"
 
+    def rehearse(self) -> str:
+        self.rehearsed = True
+        return self._compute(leases.Claim(0, "rehearsal", None, None, {}, lease=""))[0]
+
     def _compute(self, job: leases.Claim) -> tuple[str, Any]:
         self.computer.begin(job)
         progress, renewed_at = ("Starting", 0, 0), time.monotonic()
@@ -117,7 +125,7 @@ class Lane:
                 progress = value
             elif answer != "silent":
                 return answer, value
-            if time.monotonic() - renewed_at > RENEW_SECONDS:
+            if job.lease and time.monotonic() - renewed_at > RENEW_SECONDS:
                 renewed_at = time.monotonic()
                 if not self._still_mine(job, progress):
                     break
