@@ -73,7 +73,9 @@ def effects_figure(population: "Population") -> Figure:
     ]
     if not pairs:
         return say_empty(new_figure(), "The population was fitted without predictors")
-    figure, panels = _grid(population, len(pairs))
+    figure, panels = _grid(
+        population, len(pairs) // len(population.predictors), len(population.predictors)
+    )
     for (predictor, name), axes in zip(pairs, panels, strict=True):
         values, term = population.people[predictor], f"{name}:{predictor}"
         rows = summary[(summary.index == term) | summary.index.str.startswith(f"{term}[")]
@@ -117,15 +119,19 @@ def _by_label(
     axes.set_xlim(-0.55, len(places) - 0.45)
 
 
-def _grid(population: "Population", count: int, legend: bool = False) -> tuple[Figure, list[Axes]]:
+def _grid(
+    population: "Population", count: int, blocks: int = 1, legend: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """`blocks` of `count` panels, each block beginning a row."""
     rows = math.ceil(count / _MOST_COLUMNS)
     columns = math.ceil(count / rows)
     width = min(PAGE_INCHES, max(2.3 * columns, 4.2))
     simulated = is_simulated(population.participants)
-    figure = new_figure(width, 1.85 * rows + 0.3 + 0.4 * legend, simulated=simulated)
+    figure = new_figure(width, 1.85 * rows * blocks + 0.3 + 0.4 * legend, simulated=simulated)
     if not population.converged:
         figure.text(0.01, 0.995, "This fit did not converge", color=VERMILION, size=7, va="top")
-    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    places = (block * rows * columns + at + 1 for block in range(blocks) for at in range(count))
+    return figure, [figure.add_subplot(rows * blocks, columns, place) for place in places]
 
 
 def _title(axes: Axes, name: str, below: str) -> None:

@@ -177,7 +177,7 @@ def fit_run(job: Job) -> tuple[Row, Posterior | None]:
     likelihood = Likelihood(specification, run, job.stream())
     rough = search(likelihood)
     posterior = refine(rough[count], likelihood, EFFECTIVE_SAMPLES, job.most_particles)
-    posterior = challenged(posterior, EFFECTIVE_SAMPLES, job.most_particles)
+    posterior = challenged(posterior, rough.values(), EFFECTIVE_SAMPLES, job.most_particles)
     responses, choices = best_scores(posterior)
     if not (np.isfinite(responses) and posterior.sampler.possible):
         reason = (

@@ -1,6 +1,7 @@
 """Find one person's posterior: search on their first trials, then sample on all of them."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,9 @@ _SURFACE_SHARE = 3 / 8  # of the most particles, which its many points can affor
 _SURFACE_ROUNDS, _ANCHORS = 8, 3
 _PROBES_PER_PARAMETER = 6
 _RECHECKED, _MOST_CHALLENGES = 4, 2
-_SAME_PLACE, _ELSEWHERE = 2.0, 7.0  # in posterior SDs
+# In prior SDs. A wide search is drawn to broad peaks, such as that of taking keys for lapses.
+_FRESH_WIDTHS = (0.4, 1.0, 0.4)
+_SAME_PLACE, _CONTRADICTED, _ELSEWHERE = 2.0, 2.0, 7.0  # in posterior SDs
 _WITHIN_REACH = 6.0  # nats below a typical draw
 _NEGLIGIBLE = 4.0  # nats of evidence
 
@@ -165,25 +168,50 @@ def _smoothed(start: Normal, likelihood: Likelihood, effective: int, most: int) 
     return Posterior(sampler.run(smooth, rng, effective, _MOST_ROUNDS * sampler.round), smooth)
 
 
-def challenged(posterior: Posterior, effective: int, most_particles: int) -> Posterior:
-    """The posterior, or a better one if the search had settled on a lesser peak or a plateau."""
+def challenged(
+    posterior: Posterior, heads: Iterable[Sampler], effective: int, most_particles: int
+) -> Posterior:
+    """The posterior, or a better one if the search had settled on a lesser peak or a plateau.
+
+    `heads` are the search's results. Where later trials contradict one, the person has changed
+    in a way that the model lacks, and following the early peak may have misled the search.
+    """
+    likelihood, size = (
+        posterior.likelihood._replace(surface=None),
+        posterior.sampler.scores.shape[1],
+    )
+    moved = max(_distances(head.shape, posterior.sampler.shape.mean[None])[0] for head in heads)
+    if moved > math.sqrt(size) + _CONTRADICTED and not likelihood.long:
+        for width in _FRESH_WIDTHS[: None if likelihood.exact else 1]:
+            fresh = Sampler(Normal(np.zeros(size), width**2 * np.eye(size)))
+            fresh.run(likelihood.using(1), likelihood.rng, 0, _SEARCH_ROUNDS // 2 * fresh.round)
+            if _distances(posterior.sampler.shape, fresh.shape.mean[None])[0] > _ELSEWHERE:
+                posterior = _better(posterior, fresh.shape, effective, most_particles) or posterior
     for _ in range(_MOST_CHALLENGES):
-        if (start := _promising_place(posterior, most_particles)) is None:
+        start = _promising_place(posterior, most_particles)
+        if not (start and (better := _better(posterior, start, effective, most_particles))):
             break
-        sampler, likelihood = Sampler(start), posterior.likelihood._replace(surface=None)
-        rival = refine(sampler, likelihood, sampler.support, most_particles)
-        same = _distances(posterior.sampler, rival.sampler.moments().mean[None])[0] < _SAME_PLACE
-        lead = rival.sampler.log_evidence - posterior.sampler.log_evidence
-        if lead < (_NEGLIGIBLE if same else -_NEGLIGIBLE):
-            break
-        winner, loser = (rival, posterior) if lead > 0 else (posterior, rival)
-        if likelihood.long:
-            return winner
-        if abs(lead) < _NEGLIGIBLE:
-            winner.sampler.restart_at(loser.sampler.moments())
-            winner.sampler.add(loser.likelihood, likelihood.rng, 4 * sampler.round)
-        posterior = refine(*winner, effective, most_particles)
+        posterior = better
     return posterior
+
+
+def _better(
+    posterior: Posterior, start: Normal, effective: int, most_particles: int
+) -> Posterior | None:
+    """Sample from another start. Returns its posterior, or both as one, unless it adds nothing."""
+    sampler, likelihood = Sampler(start), posterior.likelihood._replace(surface=None)
+    rival = refine(sampler, likelihood, sampler.support, most_particles)
+    same = _distances(posterior.sampler.shape, rival.sampler.shape.mean[None])[0] < _SAME_PLACE
+    lead = rival.sampler.log_evidence - posterior.sampler.log_evidence
+    if lead < (_NEGLIGIBLE if same else -_NEGLIGIBLE):
+        return None
+    winner, loser = (rival, posterior) if lead > 0 else (posterior, rival)
+    if likelihood.long:
+        return winner
+    if abs(lead) < _NEGLIGIBLE:
+        winner.sampler.restart_at(loser.sampler.shape)
+        winner.sampler.add(loser.likelihood, likelihood.rng, 4 * sampler.round)
+    return refine(*winner, effective, most_particles)
 
 
 def _promising_place(posterior: Posterior, most_particles: int) -> Normal | None:
@@ -197,7 +225,7 @@ def _promising_place(posterior: Posterior, most_particles: int) -> Normal | None
     typical = sampler.weights @ (sampler.log_likelihoods + sampler.log_prior(sampler.scores))
     # A distant probe need only come close, since its own peak may be higher still. A near one
     # must beat the peak that was found, which lies half a nat a parameter above a typical draw.
-    distant = _distances(sampler, probes) > _ELSEWHERE
+    distant = _distances(sampler.shape, probes) > _ELSEWHERE
     needed = typical + np.where(distant, -_WITHIN_REACH, size / 2 + _NEGLIGIBLE)
     needed -= sampler.log_prior(probes)
     margins = likelihood(probes) - needed
@@ -218,11 +246,11 @@ def _promising_place(posterior: Posterior, most_particles: int) -> Normal | None
     return Normal(probes[best], np.diag(np.where(moved[best], 0.1, near)))
 
 
-def _distances(sampler: Sampler, scores: Floats) -> Floats:
-    """From the posterior's mean, in its SDs."""
-    mean, covariance = sampler.moments()
+def _distances(shape: Normal, scores: Floats) -> Floats:
+    """From the mean, in SDs."""
+    mean, covariance = shape
     offsets = scores - mean
-    return np.sqrt((offsets @ np.linalg.pinv(covariance, hermitian=True) * offsets).sum(axis=1))
+    return np.sqrt((offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1))
 
 
 def _noise(sampler: Sampler, likelihood: Likelihood) -> float:

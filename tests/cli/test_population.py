@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import lvoc
+from lvoc.figures.model_selection import model_selection_figure
+from lvoc_app.cli.main import main
+
+SHORT = lvoc.Design(mapping_trials=48, transfer_trials=40)
+
+
+def test_the_command_finds_an_effect_in_a_file_as_a_spreadsheet_saves_it(tmp_path):
+    ages = np.arange(20, 68, 4)
+    trials = lvoc.simulate("wsls", 12, 0, design=SHORT, nondecision=0.2 + 0.005 * ages)
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    people = {"participant": trials["participant"].unique(), "age": ages, "site": [*"ab" * 6]}
+    pd.DataFrame(people).to_csv(tmp_path / "people.csv", index=False, sep=";", encoding="utf-8-sig")
+    files = [tmp_path / "trials.csv", "--people", tmp_path / "people.csv", "-o", tmp_path / "out"]
+    fixed = [
+        "--fix",
+        "drift_controlled=1.06",
+        "--fix",
+        "drift_automatic=2.41",
+        "--fix",
+        "lapse=.01",
+    ]
+    options = ["--model", "wsls", "--predictor", "age", "--predictor", "site", "--seed", 0]
+    arguments = ["population", *files, *fixed, *options, "--prior", "threshold=1,4"]
+    result = CliRunner().invoke(main, map(str, arguments), catch_exceptions=False)
+    assert "simulated" in result.stdout
+    summary = pd.read_csv(tmp_path / "out" / "population.csv", index_col="name")
+    assert summary.loc["nondecision:age", "mean"] == pytest.approx(0.005, abs=0.001)
+    assert summary["parameter"].unique().tolist() == ["threshold", "nondecision"]
+    assert "Simulated data" in (tmp_path / "out" / "population_effects.svg").read_text()
+    lvoc.check_fits(tmp_path / "out" / "population_fits.csv", tmp_path / "trials.csv")
+
+
+def test_the_figure_of_models_shows_what_compare_finds():
+    fits = pd.DataFrame({"participant": np.repeat([*"abcd"], 2), "model": ["mine", "lvoc"] * 4})
+    fits = fits.assign(log_evidence=[0, -9, *[-9, 0] * 3], bic=0, observations=9, status="ok")
+    _, frequency, exceedance = model_selection_figure(fits).axes
+    totals = lvoc.compare(fits)
+    assert [label.get_text() for label in frequency.get_yticklabels()] == ["LVOC", "mine"]
+    for axes, column in ((frequency, "frequency"), (exceedance, "protected_exceedance")):
+        assert [bar.get_width() for bar in axes.patches] == pytest.approx(totals[column].tolist())
