@@ -103,15 +103,15 @@ def run() -> Iterator[Row]:
     for key, work in WORKS.items():
         own, estimates, peer, peer_estimates = zip(*(each[key] for each in results), strict=True)
         ratio = sum(peer) / sum(own)
-        times = (f"{np.mean(each):.2f} s" for each in (own, peer))
+        times = f"{np.mean(own):.2f} s", f"{np.mean(peer):.2f} s"
         yield Row(f"Q-learner, {PEOPLE} people, {work}", *times, f"{ratio:.1f}×", "2×", ratio >= 2)
         both = np.vstack(estimates), np.vstack(peer_estimates)
         for at, name in enumerate(NAMES):
             errors = [np.sqrt(np.mean(np.square(each - truth)[:, at])) for each in both]
             r = [np.corrcoef(each[:, at], truth[:, at])[0, 1] for each in both]
-            cells = (f"RMSE {e:.3f}, r {c:.3f}" for e, c in zip(errors, r, strict=True))
+            mine, its = (f"RMSE {e:.3f}, r {c:.3f}" for e, c in zip(errors, r, strict=True))
             ratio = errors[1] / errors[0]
-            yield Row(f"Recovery of {name}, {work}", *cells, f"{ratio:.2f}×", "1×", ratio >= 1)
+            yield Row(f"Recovery of {name}, {work}", mine, its, f"{ratio:.2f}×", "1×", ratio >= 1)
 
 
 def _peer(python: Path, trials: pd.DataFrame) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def run() -> Iterator[Row]:
     for setting in SETTINGS:
         yield from _recovery(setting)
     seconds = [_study(SETTINGS[0], 0, people)["together"] for people in (PEOPLE, 10 * PEOPLE)]
-    ratio, times = seconds[1] / seconds[0], (f"{each:.1f} s" for each in seconds[::-1])
+    ratio, times = seconds[1] / seconds[0], (f"{seconds[1]:.1f} s", f"{seconds[0]:.1f} s")
     yield Row(
         f"Q-learner, {10 * PEOPLE} people against {PEOPLE}", *times, f"{ratio:.1f}×", "linear"
     )

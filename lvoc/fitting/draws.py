@@ -20,7 +20,7 @@ DRAWS = 200
 _DIGITS = 4  # counted from the first in which the draws of a parameter differ
 
 
-def as_json(draws: Mapping[str, Floats]) -> str:
+def as_json(draws: Mapping[str, NDArray[Any]]) -> str:
     rounded = {}
     for name, values in draws.items():
         width = np.ptp(values) or 1.0

@@ -33,7 +33,8 @@ class Site(NamedTuple):
     shift: Floats
 
     def __call__(self, scores: Floats) -> Floats:
-        return scores @ self.shift - 0.5 * (scores @ self.precision * scores).sum(axis=1)
+        bends: Floats = (scores @ self.precision * scores).sum(axis=1)
+        return scores @ self.shift - bends / 2
 
     def under(self, prior: Normal) -> Normal:
         covariance = np.linalg.inv(self.precision + np.diag(prior.sd**-2))

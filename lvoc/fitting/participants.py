@@ -203,7 +203,8 @@ def fit_run(job: Job) -> tuple[Row, Posterior | None]:
 
 def estimates(posterior: Posterior) -> Row:
     """The cells of a row that describe the parameters' posterior."""
-    sampler, (specification, _, rng, *_) = posterior
+    sampler, likelihood = posterior
+    specification, rng = likelihood.specification, likelihood.rng
     row: Row = {"effective_samples": round(posterior.effective_samples)}
     for name, values in specification.values_at(sampler.scores).items():
         order = np.argsort(values)

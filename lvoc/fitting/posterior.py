@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,8 @@ _WITHIN_REACH = 6.0  # nats below a typical draw
 _NEGLIGIBLE = 4.0  # nats of evidence
 
 
-class Likelihood(NamedTuple):
+@dataclass(frozen=True)
+class Likelihood:
     """A run's log likelihood as a function of the free parameters' normal scores."""
 
     specification: Specification
@@ -66,12 +68,16 @@ class Likelihood(NamedTuple):
     def long(self) -> bool:
         return not self.exact and len(self.run.trials) > _LONG_RUN
 
+    @property
+    def unsmoothed(self) -> "Likelihood":
+        return self.using(self.particles)
+
     def head(self, trials: int) -> "Likelihood":
-        return self._replace(run=self.run.head(trials))
+        return replace(self, run=self.run.head(trials))
 
     def using(self, particles: float) -> "Likelihood":
         whole = PARTICLE_STEP * math.ceil(particles / PARTICLE_STEP)
-        return self._replace(particles=whole, surface=None)
+        return replace(self, particles=whole, surface=None)
 
 
 class Posterior(NamedTuple):
@@ -99,7 +105,8 @@ def search(likelihood: Likelihood) -> dict[int, Sampler]:
     Most of a search's draws go to finding the region, and a short head finds it cheaply.
     """
     run, size = likelihood.run, len(likelihood.specification.priors)
-    shape, found = Normal.standard(size), {}
+    shape = Normal.standard(size)
+    found: dict[int, Sampler] = {}
     lengths = sorted({run.mapping or len(run.trials), len(run.trials)})
     if likelihood.simple:
         return {length: Sampler(shape) for length in lengths}
@@ -161,8 +168,8 @@ def _smoothed(start: Normal, likelihood: Likelihood, effective: int, most: int) 
         np.tile(surface.posterior.mean, (_ANCHORS, 1))
     )
     height = np.logaddexp.reduce(heights) - math.log(_ANCHORS)
-    smooth = fine._replace(
-        surface=surface._replace(height=height, height_error=heights.std(ddof=1))
+    smooth = replace(
+        fine, surface=surface._replace(height=height, height_error=heights.std(ddof=1))
     )
     sampler = Sampler(surface.posterior)
     return Posterior(sampler.run(smooth, rng, effective, _MOST_ROUNDS * sampler.round), smooth)
@@ -177,7 +184,7 @@ def challenged(
     in a way that the model lacks, and following the early peak may have misled the search.
     """
     likelihood, size = (
-        posterior.likelihood._replace(surface=None),
+        posterior.likelihood.unsmoothed,
         posterior.sampler.scores.shape[1],
     )
     moved = max(_distances(head.shape, posterior.sampler.shape.mean[None])[0] for head in heads)
@@ -199,7 +206,7 @@ def _better(
     posterior: Posterior, start: Normal, effective: int, most_particles: int
 ) -> Posterior | None:
     """Sample from another start. Returns its posterior, or both as one, unless it adds nothing."""
-    sampler, likelihood = Sampler(start), posterior.likelihood._replace(surface=None)
+    sampler, likelihood = Sampler(start), posterior.likelihood.unsmoothed
     rival = refine(sampler, likelihood, sampler.support, most_particles)
     same = _distances(posterior.sampler.shape, rival.sampler.shape.mean[None])[0] < _SAME_PLACE
     lead = rival.sampler.log_evidence - posterior.sampler.log_evidence
@@ -216,7 +223,7 @@ def _better(
 
 def _promising_place(posterior: Posterior, most_particles: int) -> Normal | None:
     """Move some parameters of posterior draws anywhere in the prior, and see if any fits well."""
-    sampler, likelihood = posterior.sampler, posterior.likelihood._replace(surface=None)
+    sampler, likelihood = posterior.sampler, posterior.likelihood.unsmoothed
     rng, size = likelihood.rng, sampler.scores.shape[1]
     count = _PROBES_PER_PARAMETER * size
     moved = np.tile(np.eye(size, dtype=bool), (_PROBES_PER_PARAMETER, 1))
@@ -250,7 +257,8 @@ def _distances(shape: Normal, scores: Floats) -> Floats:
     """From the mean, in SDs."""
     mean, covariance = shape
     offsets = scores - mean
-    return np.sqrt((offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1))
+    squares: Floats = (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1)
+    return np.sqrt(squares)
 
 
 def _noise(sampler: Sampler, likelihood: Likelihood) -> float:

@@ -1,7 +1,7 @@
 """From columns that describe people to the design matrix of a population's fit."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -126,7 +126,7 @@ def design_matrix(people: pd.DataFrame) -> tuple[Floats, list[Effect]]:
     centre, scale = raw.mean(), raw.std(ddof=0)
     centre[""], scale[""] = 0, 1
 
-    def standardised(changes: dict[str, object]) -> Floats:
+    def standardised(changes: Mapping[str, object]) -> Floats:
         matrix: Floats = ((raw.assign(**changes) - centre) / scale).to_numpy(np.float64)
         return matrix
 

@@ -5,7 +5,7 @@ ellipse covers only one end of those, and would never learn of the other.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from lvoc.compiled import inlined, kernel
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Order = NDArray[np.intp]
 
 FEW_PARAMETERS = 3

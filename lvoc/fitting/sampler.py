@@ -36,8 +36,10 @@ class Sampler:
         self.round = _DRAWS_PER_PARAMETER * max(size, 3)
         self.support = _SUPPORT_PER_PARAMETER * max(size, 3)
         self.scores, self.log_likelihoods = np.empty((0, size)), np.empty(0)
-        self.weights, self.effective_samples, self.log_evidence = np.empty(0), 0.0, -math.inf
-        self._mixture, self._shaping, self._kept = np.empty(0), np.empty(0), 1.0
+        self.effective_samples, self.log_evidence = 0.0, -math.inf
+        self.weights: Floats = np.empty(0)
+        self._shaping: Floats = np.empty(0)  # the draws' weights in `shape`
+        self._mixture, self._kept = np.empty(0), 1.0
         self._rounds: list[tuple[int, Proposal]] = []
 
     @property

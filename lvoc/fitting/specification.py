@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lvoc.errors import InputError
 from lvoc.models import Model, ModelSource, Prior, resolve
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Fixed: TypeAlias = Mapping[str, float] | None
 Free: TypeAlias = str | Iterable[str] | None
 Priors: TypeAlias = Mapping[str, Prior | Sequence[float]] | None

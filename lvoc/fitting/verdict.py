@@ -30,17 +30,18 @@ def refusal(run: Run) -> str | None:
 
 
 def judge(posterior: Posterior) -> Verdict:
-    sampler, (specification, run, *_) = posterior
+    sampler, likelihood = posterior
+    specification, run = likelihood.specification, likelihood.run
     names, moments = np.array(list(specification.priors)), sampler.moments()
     vague, notes = moments.sd > _BARELY_NARROWED, []
-    if posterior.likelihood.surface:
+    if likelihood.surface:
         notes.append("The run is long, so its posterior was approximated by a normal distribution.")
     if not posterior.converged:
         notes.append(
             "The search did not converge, so take the estimates, intervals and scores as rough. "
             + (
                 "A likelihood this long needs more particles: raise most_particles."
-                if posterior.likelihood.long
+                if likelihood.long
                 else "That is common when a model suits a person badly."
             )
         )

@@ -17,9 +17,9 @@ def test_a_table_has_the_parameters_of_its_models_only():
 
 def test_a_parameter_cannot_take_a_columns_name():
     class Clashing(Coins):
-        parameters = (Parameter("status", "Social status.", 0.5, prior=(0, 1)),)
+        parameters = (*Coins.parameters, Parameter("odd_low", "A floor.", 0.5, prior=(0, 1)))
 
-    with pytest.raises(InputError, match="column status already"):
+    with pytest.raises(InputError, match="column odd_low already"):
         fit_columns([Clashing])
 
 
