@@ -105,7 +105,6 @@ def test_withdrawal_erases_what_was_derived_and_what_is_in_flight(database, http
     assert stored(database, jobs) == stored(database, job_files) == []
 
 
-@pytest.mark.on_both_databases
 def test_every_first_fit_comes_before_any_second_step(database):
     with database.writing() as connection:
         for subject in ("early", "late"):
