@@ -17,7 +17,8 @@ from lvoc.task.scoring import NONE
 
 TRAINING = 0  # its code as a phase
 PLAIN = {"cue1": NONE, "cue2": NONE, "payable": 1, "jitter_ms": 0}  # where a design has no such
-SWAPS_PER_TRIAL = 100  # to meet `max_in_a_row`; a design is accepted if a tenth of them does
+SWAP_ROUNDS = 3000  # to meet `max_in_a_row`; a design is accepted if a tenth of them does
+CHECKED_TRIALS = 5000  # of each block; a long one varies little between participants
 
 Places = NDArray[np.intp]
 
@@ -79,7 +80,7 @@ def draw_schedules(
     catalog, turns = _catalog(design), np.asarray(turns, np.intp)
     members = np.array([design.groups.index(group) for group in np.asarray(groups).tolist()])
     drawn = {
-        phase: _draw_block(design, catalog, phase, members, SWAPS_PER_TRIAL, rng)
+        phase: _draw_block(design, catalog, phase, members, SWAP_ROUNDS, rng)
         for phase in design.rewarded_phases
     }
     places = np.hstack(list(drawn.values()))
@@ -106,9 +107,10 @@ def draw_training(design: Design, rng: np.random.Generator) -> Schedule:
 
 def check_drawable(design: Design) -> None:
     """Refuse limits on repeats that might fail to be met when somebody enrols."""
-    members, rng = np.repeat(np.arange(len(design.groups)), 8), np.random.default_rng(0)
+    groups, rng = np.arange(len(design.groups)), np.random.default_rng(0)
     for phase in design.rewarded_phases:
-        _draw_block(design, _catalog(design), phase, members, SWAPS_PER_TRIAL // 10, rng)
+        each = np.clip(CHECKED_TRIALS // (design.trials_in(phase) * len(groups)), 1, 8)
+        _draw_block(design, _catalog(design), phase, groups.repeat(each), SWAP_ROUNDS // 10, rng)
 
 
 def phase_trials(phase: NDArray[np.integer]) -> Places:
@@ -233,7 +235,7 @@ def _draw_block(
     catalog: _Catalog,
     phase: str,
     members: Places,
-    swaps_per_trial: int,
+    swap_rounds: int,
     rng: np.random.Generator,
 ) -> Places:
     """A row of trials for each of `members`, which holds their groups' places."""
@@ -250,7 +252,7 @@ def _draw_block(
                 filled += kind.trials
     rng.permuted(places, axis=1, out=places)
     if limits := _limits(design, catalog.stimuli, places):
-        order = order_within(limits, swaps_per_trial * max(places.shape[1], 100), rng)
+        order = order_within(limits, swap_rounds, rng)
         if order is None:
             named = ", ".join(f"{limit.setting} = {limit.most}" for limit in limits)
             raise InputError(

@@ -127,6 +127,18 @@ def test_a_limit_that_cannot_be_kept_is_refused_unless_nothing_varies():
         check_drawable(one_block(ROW, ROW | {"pays": "wr", "trials": 1}, max_in_a_row={"task": 2}))
 
 
+def test_tight_limits_on_long_blocks_need_few_rounds_and_lose_no_trial(monkeypatch):
+    limits = {"stimulus": 1, "word": 2, "ink": 2, "task": 3, "answer": 2, "type": 3}
+    design = Design(mapping_trials=1600, transfer_trials=2000, max_in_a_row=limits)
+    monkeypatch.setattr("lvoc.task.schedule.SWAP_ROUNDS", 60)
+    groups, _, shown = drawn(design, 3)
+    for person, group in enumerate(groups):
+        types = shown.trial_type[person, -2000:]
+        assert longest_run(types) <= 3 and longest_run(shown.ink[person, -2000:]) <= 2
+        counts = np.bincount(types, minlength=6)
+        assert dict(zip(design.trial_types, counts, strict=True)) == design.type_counts(group)
+
+
 def test_jitter_spans_its_range():
     jitter = drawn(Design(blank_jitter_ms=300), 30)[2].jitter_ms
     assert (jitter.min(), jitter.max(), round(jitter.mean(), -1)) == (0, 300, 150)
