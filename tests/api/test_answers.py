@@ -1,6 +1,6 @@
 import pytest
 
-from lvoc_app.database.tables import answers
+from lvoc_app.database.tables import answers, runs
 from lvoc_app.studies.store import change_study
 from tests.serving import Player, everything, stored, study_spec
 
@@ -64,3 +64,20 @@ def test_agents_and_those_who_fail_training_are_asked_nothing_more(http, player)
     agent.enrol(agent="random")
     assert agent.play()["farewell"]["ending"] == "finished"
     assert player.play(lambda trial: "red")["farewell"]["ending"] == "screened_out"
+
+
+LINKED = {"id_parameter": "id", "keep_parameters": ["cond"], "private_parameters": ["pupil"]}
+
+
+@pytest.mark.parametrize(
+    "spec", [study_spec(recruiting=LINKED, questionnaires=[{"name": "probe", "items": [RULE]}])]
+)
+def test_free_text_loses_what_identifies_its_writer_and_nothing_else(http, database):
+    player = Player(http)
+    player.enrol(parameters={"id": "p07", "cond": "word", "pupil": "kim77"})
+    player.play()
+    player.fill_in("probe", rule="P07 (kim77) read the word").raise_for_status()
+    player.call("PATCH", "/run", {"demographics": {"first_language": "Thai, p07"}})
+    (answer,), (run,) = stored(database, answers), stored(database, runs)
+    assert answer.given == {"rule": "[recruiter ID] ([recruiter ID]) read the word"}
+    assert run.demographics["first_language"] == "Thai, [recruiter ID]"

@@ -48,11 +48,30 @@ def test_what_a_script_writes_for_a_missing_value_is_no_id(value):
 def test_parameters_that_identify_a_person_are_not_shareable():
     kept = ("wave", "mail", "again", "PROLIFIC_PID", "item")
     recruiting = PROLIFIC.changed(keep_parameters=kept, private_parameters=("pupil",))
-    link = {"PROLIFIC_PID": "12", "STUDY_ID": "s1", "SESSION_ID": "x9", "pupil": "kim"}
-    link |= {"wave": "2", "mail": "kim@school.example", "again": "id-12", "item": "312"}
+    link = {"PROLIFIC_PID": "1234", "STUDY_ID": "s1", "SESSION_ID": "x9", "pupil": "kim"}
+    link |= {"wave": "2", "mail": "kim@school.example", "again": "id-1234", "item": "91234"}
     found, parameters = recruiting.identify(link)
     assert parameters == link
-    assert recruiting.shareable(parameters, found) == {"STUDY_ID": "s1", "wave": "2", "item": "312"}
+    shareable = {"STUDY_ID": "s1", "wave": "2", "item": "91234"}
+    assert recruiting.shareable(parameters, found) == shareable
+    inside = {"again": "x5F8A9B0C1Dy", "pupil": "kim77", "item": "of-kim77"}
+    assert recruiting.shareable(inside, "5f8a9b0c1d") == {}
+
+
+def test_a_condition_is_exported_even_where_it_equals_a_short_id():
+    lab = Recruiting(id_parameter="id", keep_parameters=("id", "cond"), private_parameters=("pc",))
+    found, parameters = lab.identify({"id": "2", "cond": "2", "pc": "2"})
+    assert lab.shareable(parameters, found) == {"cond": "2"}
+
+
+def test_a_kept_value_need_not_look_like_an_id():
+    def kept(value):
+        return Recruiting(keep_parameters=("x",)).identify({"x": value})[1].get("x")
+
+    for value in ("PSY 101", "-3", "-0.5", "1,2", "Zürich", "12:30", "a/b"):
+        assert kept(value) == value
+    for value in ("", "null", "{{%X%}}", "%X%", "${e://X}", "=1+1", "-1+1", "a;=1", "a\nb", "a\0"):
+        assert kept(value) is None
 
 
 @given(st.text(max_size=8) | st.from_regex(r"[\w=,+@-]{1,4}\n?", fullmatch=True))

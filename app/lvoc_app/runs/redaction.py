@@ -10,11 +10,10 @@ from lvoc_app.database.derived import jobs
 from lvoc_app.database.tables import log, runs, withdrawn_ids
 from lvoc_app.runs.access import Run
 from lvoc_app.runs.identities import id_digest
+from lvoc_app.studies.recruiting import UNMISTAKABLE_LENGTH, is_telling
 from lvoc_app.studies.store import study_numbered
 
 MARK = "[recruiter ID]"
-DISTINCTIVE_LENGTH = 8  # no word or number holds a longer ID by chance
-SHORTEST_OTHER_ID = 4  # anything shorter is more likely a count than someone else
 
 # Prolific's and Connect's IDs are known by their shape, also before they enrol.
 _BY_SHAPE = re.compile(r"(?i)(?<![0-9a-f])(?:[0-9a-f]{32}|[0-9a-f]{24})(?![0-9a-f])")
@@ -27,7 +26,7 @@ _NUMBER_ALONE = r"(?<!\d[:.,/-])" + _ALONE + rf"(?![:.,/-]\d| ?(?:{_UNITS}))"
 def redacted(text: str, ids: Collection[str], own: Collection[str] = ()) -> str:
     """`own` are the IDs of the run that the text is about, which count however short."""
     lowered = text.lower()
-    found = {each for each in ids if len(each) >= SHORTEST_OTHER_ID and each.lower() in lowered}
+    found = {each for each in ids if each.lower() in lowered and is_telling(each)}
     longest_first = sorted({*found, *own}, key=lambda each: (-len(each), each))
     patterns = [re.escape(MARK), *map(_pattern, longest_first)]
     return _BY_SHAPE.sub(MARK, re.sub("|".join(patterns), MARK, text, flags=re.IGNORECASE))
@@ -41,16 +40,19 @@ def redacted_answers(given: dict[str, Any], run: Run, free_text: Iterable[str]) 
 
 def redacted_reason(connection: Connection, about: Sequence[Run], reason: str) -> str:
     study = study_numbered(connection, about[0].study_id)
+    enrolled = known_ids(connection)  # first, or one that withdraws meanwhile is in neither set
     words = {*re.findall(r"[^\W_]+", reason), *re.findall(r"\w[\w.@-]*\w", reason)}
     by_digest = {id_digest(study, word): word for word in words}
     barred = select(withdrawn_ids.c.digest).where(withdrawn_ids.c.digest.in_(by_digest))
     withdrawn = {by_digest[digest] for digest in connection.scalars(barred)}
     own = [each for run in about for each in _own(run) if each.lower() in reason.lower()]
-    return redacted(reason, known_ids(connection).union(withdrawn, *map(ids_of, about)), own)
+    return redacted(reason, enrolled.union(withdrawn, *map(ids_of, about)), own)
 
 
 def ids_of(run: Run) -> set[str]:
-    return {*_own(run), *(run.recruiter_parameters or {}).values()}
+    """A link's other values, such as a condition's name, identify nobody and stay in a text."""
+    kept, exported = run.recruiter_parameters or {}, run.link_parameters or {}
+    return {*_own(run), *(value for name, value in kept.items() if name not in exported)}
 
 
 def known_ids(connection: Connection) -> set[str]:
@@ -75,6 +77,6 @@ def _own(run: Run) -> list[str]:
 
 
 def _pattern(recruiter_id: str) -> str:
-    if len(recruiter_id) >= DISTINCTIVE_LENGTH:
+    if len(recruiter_id) >= UNMISTAKABLE_LENGTH:
         return re.escape(recruiter_id)
     return (_NUMBER_ALONE if recruiter_id.isdecimal() else _ALONE).format(re.escape(recruiter_id))

@@ -15,6 +15,7 @@ from lvoc_app.runs.access import LOCKED, Run, is_cut_short, locked_run
 from lvoc_app.runs.blocks import BLOCK_COLUMNS, StoredBlock, block_from
 from lvoc_app.runs.messages import Details, Receipt, Response
 from lvoc_app.runs.progression import leave_block
+from lvoc_app.runs.redaction import redacted_answers
 
 # All that a save needs of a run and its current block, in one statement.
 _PLAYING = PreparedQuery(
@@ -85,6 +86,8 @@ def note_details(connection: Connection, token: str, details: Details) -> None:
     given = {name: value for name, value in details.model_dump().items() if value is not None}
     if run.kind != "agent" and given.keys() & {"agent_parameters", "agent_seed"}:
         raise Refusal(422, "invalid", "Only an agent has parameters and a seed.", "body")
+    if "demographics" in given:
+        given["demographics"] = redacted_answers(given["demographics"], run, ["first_language"])
     if given:
         connection.execute(_UPDATE_RUN, {"run_id": run.id, **given})
 

@@ -18,6 +18,10 @@ Parameter = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,3
 
 # No recruiter's unfilled placeholder fits, nor a spreadsheet formula, nor a comma.
 ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}"
+# Any other value of a link may be a number or a few words, but no placeholder or formula either.
+_KEPT_VALUE = re.compile(r"-?[0-9]+(\.[0-9]+)?|[^\W_][\w .,:/+@'-]*")
+SHORTEST_PLAIN_ID = 4  # fewer digits are more likely a count, and fewer letters a word
+UNMISTAKABLE_LENGTH = 8  # no word or number holds so long an ID by chance
 _UNSET = ("undefined", "null")  # what a script writes into a link for a value that it lacks
 # The recruiters' parameters that stand for a person or their submission, in lower case.
 _PERSONAL = ("prolific_pid", "session_id", "participantid", "assignmentid", "workerid")
@@ -129,25 +133,31 @@ class Recruiting(Settings):
 
     def identify(self, parameters: Mapping[str, str]) -> tuple[str | None, dict[str, str]]:
         """The recruiter's ID and the further parameters to keep; `InputError` for a bad link."""
-        usable = {name: value for name, value in parameters.items() if is_id(value)}
         name = self.required_parameter
-        if name and name not in usable:
+        if name and not is_id(parameters.get(name, "")):
             fault = "is not filled in with an ID" if name in parameters else "is missing"
             raise InputError(f"The link's {name} {fault}. Open the study from the recruiter.")
         wanted = (*_PRESETS[self.recruiter].kept, *self.keep_parameters, *self.private_parameters)
-        return usable.get(name or ""), {kept: usable[kept] for kept in wanted if kept in usable}
+        given = {kept: parameters.get(kept, "").strip() for kept in wanted}
+        return parameters[name] if name else None, {
+            kept: value
+            for kept, value in given.items()
+            if _KEPT_VALUE.fullmatch(value) and value.lower() not in _UNSET
+        }
 
     def shareable(self, kept: Mapping[str, str], recruiter_id: str | None) -> dict[str, str]:
         """Those of the kept parameters that identify nobody."""
+        private = (self.required_parameter, *self.private_parameters)
         personal = {
-            value.lower()
+            name: value
             for name, value in kept.items()
-            if name in self.private_parameters or name.lower() in _PERSONAL or "@" in value
+            if name in private or name.lower() in _PERSONAL or "@" in value
         }
+        ids = [each for each in (recruiter_id, *personal.values()) if each and is_telling(each)]
         return {
             name: value
             for name, value in kept.items()
-            if value.lower() not in personal and not _holds(value, recruiter_id)
+            if name not in personal and not any(_holds(value, each) for each in ids)
         }
 
     def departure(
@@ -207,11 +217,14 @@ def is_id(value: str) -> bool:
     return bool(re.fullmatch(ID_PATTERN, value)) and value.lower() not in _UNSET
 
 
-def _holds(value: str, recruiter_id: str | None) -> bool:
-    """Whether the ID is the value, or a part of it between separators."""
-    if recruiter_id is None:
-        return False
-    return bool(re.search(rf"(?i)(?<![a-z0-9]){re.escape(recruiter_id)}(?![a-z0-9])", value))
+def is_telling(an_id: str) -> bool:
+    """Whether an ID can be known when it turns up elsewhere, as p07 can and 7 cannot."""
+    return len(an_id) >= SHORTEST_PLAIN_ID or not (an_id.isdecimal() or an_id.isalpha())
+
+
+def _holds(value: str, an_id: str) -> bool:
+    whole = "{}" if len(an_id) >= UNMISTAKABLE_LENGTH else r"(?<![^\W_]){}(?![^\W_])"
+    return bool(re.search(whole.format(re.escape(an_id)), value, re.IGNORECASE))
 
 
 def _has_ids(info: ValidationInfo) -> bool:
