@@ -1,5 +1,6 @@
 import pytest
 
+from lvoc_app.database.tables import runs, trials
 from tests.admin.browsing import STUDY, arrive, box, fall_silent, prolific_spec, text_of
 
 PAYMENTS = f"{STUDY}/payments"
@@ -37,3 +38,27 @@ def test_a_script_is_on_no_list_until_the_researcher_decides(admin, http, databa
         box(admin.post(f"{PAYMENTS}/pay", {"run": finisher.participant}), "finishers") == "finisher"
     )
     assert box(admin.post(f"{PAYMENTS}/bonus", {"number": 2}), "lines") == "finisher,1.50"
+
+
+def test_a_script_that_ended_under_the_first_release_is_held_too(admin, http, database):
+    finisher = arrive(http, "finisher")
+    finisher.play()
+    with database.writing() as connection:
+        connection.execute(runs.update().values(flags={}))
+    assert "Waiting for your decision" in admin.text(PAYMENTS)
+    assert "more than the server's clock allows" in admin.text(finisher.page)
+
+
+@pytest.mark.on_both_databases
+def test_a_program_that_keeps_time_and_falls_silent_is_held(admin, http, database, monkeypatch):
+    monkeypatch.setattr("lvoc_app.runs.flags.CLOCK_TOLERANCE", 1)
+    players = [arrive(http, name) for name in ("scripted", "driven", "person")]
+    players[0].play(blocks=2)
+    with database.writing() as connection:
+        connection.execute(trials.update().values(trusted=False))
+    players[1].call("PATCH", "/run", {"environment": {"webdriver": True}})
+    for player in players:
+        player.play(blocks=2)
+        fall_silent(database, player)
+    lines = box(admin.post(f"{PAYMENTS}/partial_fee", {"number": 1}), "lines")
+    assert [line.partition(",")[0] for line in lines.split()] == ["person"]

@@ -5,11 +5,12 @@ import httpx
 import pytest
 from click.testing import CliRunner
 
+from lvoc_app.admin import ledger
 from lvoc_app.cli.main import main
 from lvoc_app.database.schema import open_database
 from lvoc_app.database.tables import payments, runs, withdrawn_ids
 from lvoc_app.runs.identities import id_digest
-from tests.admin.browsing import STUDY, Researcher, arrive, prolific_spec, study_in
+from tests.admin.browsing import STUDY, Researcher, arrive, fall_silent, prolific_spec, study_in
 from tests.serving import Player, everything, stored
 
 
@@ -72,6 +73,8 @@ def test_a_restore_keeps_withdrawals_payments_and_purges_made_since(
     monkeypatch.setattr("lvoc_app.runs.flags.CLOCK_TOLERANCE", 1)  # or their pay is held back
     admin = Researcher(app).sign_in()
     leaver, paid = arrive(http, "lovelace1815"), arrive(http, "babbage")
+    paid.play(blocks=2)
+    fall_silent(database, paid)
     lvoc(server_settings, "backup", "-o", tmp_path / "copy")
     leaver.call("DELETE", "/run")
     for finisher in (paid, arrive(http, "hopper")):
@@ -86,6 +89,8 @@ def test_a_restore_keeps_withdrawals_payments_and_purges_made_since(
             (run.id, 1),
             (None, 1),
         ]
+        with restored.reading() as connection:  # a drop-out again, but paid as a finisher
+            assert not ledger.accounts(connection, study_in(restored))
         barred = {id_digest(study_in(restored), who) for who in ("lovelace1815", "hopper")}
         assert {row.digest for row in stored(restored, withdrawn_ids)} == barred
     admin.post(f"{STUDY}/closed")

@@ -13,7 +13,7 @@ from lvoc.errors import InputError
 from lvoc_app.admin.progress import status
 from lvoc_app.admin.visibility import runs_of
 from lvoc_app.database.tables import payments, runs, trials
-from lvoc_app.runs.flags import clock_flag
+from lvoc_app.runs.flags import signs_of_a_program
 from lvoc_app.studies.payment import cents
 from lvoc_app.studies.store import Study, study_named, write_log
 
@@ -23,6 +23,7 @@ Decision = Literal["pay", "withhold"]
 
 # The signs of a program. The other flags say how well a person played, which never delays pay.
 HOLDING_FLAGS = frozenset({"too_fast", "automated", "scripted"})
+HASTY_SECONDS = 1  # for each trial
 LONGEST_PROLIFIC_LIST = 200
 _PAYEE = func.coalesce(runs.c.recruiter_id, runs.c.participant)
 
@@ -61,8 +62,6 @@ def accounts(connection: Connection, study: Study, *, lock: bool = False) -> lis
         finished = run.state == "finished"
         owed = _bonus(study, run) if finished else _share_of_fee(study, run)
         if finished or owed > 0:
-            # Flags are stored when a run ends, which a program can avoid by falling silent.
-            flags = clock_flag(connection, run) if run.state == "active" else run.flags or {}
             found.append(
                 Account(
                     run_id=run.id,
@@ -73,7 +72,7 @@ def accounts(connection: Connection, study: Study, *, lock: bool = False) -> lis
                     done=run.done,
                     cents=max(owed, 0),
                     seconds=run.seconds,
-                    flags=flags,
+                    flags=_flags(connection, run),
                     decision=run.payment_decision,
                 )
             )
@@ -188,6 +187,17 @@ def bulk_lines(connection: Connection, study: Study, number: int) -> list[str]:
     return [f"{who},{amount // 100}.{amount % 100:02}" for who, amount in rows]
 
 
+def _flags(connection: Connection, run: Any) -> dict[str, str]:
+    """Flags are stored when a run ends, which a program can avoid by falling silent.
+
+    Those that the first release stored lack the clock's, so a hasty finisher is timed again.
+    """
+    stored: dict[str, str] = run.flags or {}
+    if run.state == "finished" and run.seconds >= HASTY_SECONDS * run.rewarded_saved:
+        return stored
+    return signs_of_a_program(connection, run) | stored
+
+
 def _bonus(study: Study, run: Any) -> int:
     # Someone who was given part of the fee, and then finished, gets the whole fee from the
     # recruiter, so that part comes off the bonus.
@@ -214,11 +224,13 @@ def _unpaid(study: Study) -> Select[*tuple[Any, ...]]:
 
     finished = runs.c.state == "finished"
     played = select(func.count()).where(trials.c.run_id == runs.c.id).scalar_subquery()
-    paid = case((finished, given("bonus")), else_=given("partial_fee"))
+    # After a restore, a run can lack the last trials for which its bonus has been handed out.
+    paid = func.coalesce(given("bonus"), case((~finished, given("partial_fee"))))
     return (
         select(
             *runs.c["id", "participant", "recruiter", "recruiter_id", "state", "created_at"],
-            *runs.c["kind", "design_digest", "flags", "payment_decision"],
+            *runs.c["kind", "design_digest", "rewarded_saved", "environment"],
+            *runs.c["flags", "payment_decision"],
             case((finished, runs.c.points), else_=played).label("done"),
             (func.coalesce(runs.c.ended_at, runs.c.seen_at) - runs.c.created_at).label("seconds"),
             given("partial_fee").label("advance"),

@@ -13,7 +13,7 @@ from lvoc_app.database.tables import answers, conflicts, log, payments, runs, tr
 from lvoc_app.runs import oversight
 from lvoc_app.runs.access import Run, add_token, run_named
 from lvoc_app.runs.answers import questionnaires_of
-from lvoc_app.runs.flags import clock_flag, flags_of
+from lvoc_app.runs.flags import flags_of, signs_of_a_program
 from lvoc_app.runs.table import trials_of
 from lvoc_app.studies.questionnaires import Answers, Questionnaire
 from lvoc_app.studies.store import Study, study_numbered, write_log
@@ -92,8 +92,8 @@ def withdraw(participant: str) -> ResponseReturnValue:
 def _flags(connection: Connection, study: Study, run: Run) -> dict[str, str]:
     """Flags are stored when a run ends; until then they come from the trials so far."""
     if run.flags is not None:
-        return dict(run.flags)
-    return flags_of(run, trials_of(connection, study, [run]), study) | clock_flag(connection, run)
+        return signs_of_a_program(connection, run) | dict(run.flags)
+    return flags_of(connection, run, trials_of(connection, study, [run]), study)
 
 
 def _answered(connection: Connection, run: Run) -> list[tuple[Questionnaire, Answers | None]]:

@@ -1,7 +1,7 @@
 """A run's quality flags: those that its trials show, and those that only the server knows."""
 
 import pandas as pd
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from lvoc.task import quality
 from lvoc_app.database.documents import stored_design
@@ -20,18 +20,29 @@ FLAG_TITLES = {
 }
 
 
-def flags_of(run: Run, played: pd.DataFrame, study: Study) -> dict[str, str]:
-    """Each flag raised but the clock's, with its evidence. `played` holds the run's own trials."""
+def flags_of(
+    connection: Connection, run: Run, played: pd.DataFrame, study: Study
+) -> dict[str, str]:
+    """Each flag raised, with its evidence. `played` holds the run's own trials."""
     raised = quality.flags(played, study.spec.plan)
     found = dict(zip(raised["flag"], raised["evidence"], strict=True))
     if run.session - 1 > MOST_RESUMES:
         found["resumes"] = f"resumed {run.session - 1} times"
+    signs = signs_of_a_program(connection, run)
+    return found | {flag: evidence for flag, evidence in signs.items() if flag not in found}
+
+
+def signs_of_a_program(connection: Connection, run: Run) -> dict[str, str]:
+    """The flags that hold a payment back. They need no trial table, and so are quick to find."""
+    found = {}
+    if connection.scalar(select(exists().where(trials.c.run_id == run.id, ~trials.c.trusted))):
+        found["scripted"] = "a script made some of the key events"
     if (run.environment or {}).get("webdriver"):
         found["automated"] = "the browser said that a program controls it"
-    return found
+    return found | _clock_flag(connection, run)
 
 
-def clock_flag(connection: Connection, run: Run) -> dict[str, str]:
+def _clock_flag(connection: Connection, run: Run) -> dict[str, str]:
     """`too_fast`, if a run's trials reached the server sooner than they can have been played.
 
     A block is revealed only once the one before is stored, so waiting earlier buys no time.

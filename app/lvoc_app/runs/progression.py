@@ -11,7 +11,7 @@ from lvoc_app.database.derived import queue_fit
 from lvoc_app.database.tables import runs, trials
 from lvoc_app.runs.access import Run
 from lvoc_app.runs.blocks import slots_of
-from lvoc_app.runs.flags import clock_flag, flags_of
+from lvoc_app.runs.flags import flags_of
 from lvoc_app.runs.table import trials_of
 from lvoc_app.studies.store import study_numbered
 
@@ -40,7 +40,7 @@ def _end(connection: Connection, run: Run, state: str) -> Run:
     run = _update(connection, run, state=state, ended_at=time.time(), address_bucket=None)
     study = study_numbered(connection, run.study_id)
     played = trials_of(connection, study, [run])
-    verdict: dict[str, Any] = {"flags": flags_of(run, played, study) | clock_flag(connection, run)}
+    verdict: dict[str, Any] = {"flags": flags_of(connection, run, played, study)}
     broken_rule = plan_exclusions(played, study.spec.plan).get(run.participant)
     # A restoration before the end undid a manual exclusion; it cannot have overruled the plan.
     if broken_rule and run.exclusion != "manual":
