@@ -1,6 +1,7 @@
 """Exports of designs other than the paper's, and of questionnaires."""
 
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -9,7 +10,9 @@ import lvoc
 from lvoc_app.database.tables import runs, trials
 from lvoc_app.runs.access import Ticket, issue_ticket
 from lvoc_app.studies.store import change_study, study_named
+from tests.exports.psych_ds import checked_tables
 from tests.exports.test_export import members
+from tests.jobs.working import do_jobs
 from tests.serving import Player, everything, stored, study_spec
 
 STIMULI = [
@@ -95,3 +98,31 @@ def test_answers_are_exported_by_version_and_free_text_is_not_shared(http, datab
     assert "regret" not in str(everything(database))
     shared = b"".join(members(lvoc_export("shared.zip").path).values())
     assert b"mood__ease" in shared and b"mood__what" not in shared and b"1+1" not in shared
+
+
+CUED = study_spec(
+    lvoc.example_design("cued"),
+    name="cued-2",
+    plan={"models": ["keys"]},
+    recruiting={"id_parameter": "id", "keep_parameters": ["class"]},
+    questionnaires=[{"preset": "strategy"}],
+)
+
+
+@pytest.mark.parametrize("spec", [CUED], ids=["cued"])
+def test_a_cued_study_with_a_questionnaire_is_shared_by_the_rules(http, database, lvoc_export):
+    player = Player(http, "cued-2")
+    player.enrol(parameters={"id": "lovelace", "class": "Zürich 9"})
+    player.play()
+    player.fill_in(
+        "strategy", approach="Ask Ada", knew=4, surprised=2, explain=4
+    ).raise_for_status()
+    do_jobs(database, "fit", "details")
+    files = members(lvoc_export("shared.zip").path)
+    tables = checked_tables(files)
+    assert list(tables) == ["trials", "participants", "fits", "latents"] and all(tables.values())
+    assert {"font", "frame", "design"} < set(tables["trials"][0])
+    assert tables["participants"][0]["strategy__awareness"] == "4"
+    assert not re.search(rb"lovelace|rich 9|Ask Ada|\d\d:\d\d:\d\d", b"".join(files.values()))
+    people = pd.read_csv(lvoc_export("people.csv", "--table", "participants").path)
+    assert list(people.loc[0, ["link_class", "strategy__approach"]]) == ["Zürich 9", "Ask Ada"]

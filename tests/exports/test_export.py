@@ -1,7 +1,6 @@
 import csv
 import gzip
 import io
-import json
 import re
 import shutil
 import subprocess
@@ -20,6 +19,7 @@ from lvoc_app.exports.columns import TABLES
 from lvoc_app.exports.tables import fit_inputs, whole_table
 from lvoc_app.runs.oversight import exclude
 from lvoc_app.studies.store import change_study, set_state, study_named
+from tests.exports.psych_ds import checked_tables
 from tests.jobs.working import act_on, play_agents
 from tests.serving import SHORT, Player, stored, study_spec
 
@@ -121,20 +121,7 @@ def test_typed_text_stays_text_and_recruiter_ids_stay_home(people, lvoc_export):
 def test_the_archive_follows_psych_ds_without_clock_times_or_free_text(people, lvoc_export):
     path = lvoc_export("shared.zip").path
     files = members(path)
-    description = json.loads(files["dataset_description.json"])
-    assert (description["@context"], description["@type"]) == ("https://schema.org/", "Dataset")
-    assert description["name"]
-    assert description["description"]
-    data = [name for name in files if name.startswith("data/")]
-    assert len(data) == 4
-    headers = set()
-    for name in data:
-        assert re.fullmatch(r"data/([a-z]+-[A-Za-z0-9]+_)+data\.csv", name)
-        header = files[name].decode().splitlines()[0].split(",")
-        assert len(header) == len(set(header))
-        headers |= set(header)
-    assert headers == {variable["name"] for variable in description["variableMeasured"]}
-    assert headers == set(pd.read_csv(io.BytesIO(files["codebook.csv"]))["column"])
+    assert len(checked_tables(files)) == 4
     assert not re.search(rb"\d\d:\d\d:\d\d|HYPERLINK|wrote in", b"".join(files.values()))
     with zipfile.ZipFile(path) as archive:
         assert {member.date_time[0] for member in archive.infolist()} == {1980}
