@@ -1,5 +1,6 @@
 """The base of every group of settings: frozen, strict about names, and clear about mistakes."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from pydantic._internal._model_construction import ModelMetaclass
 else:
     ModelMetaclass = type(BaseModel)
+
+_ROW = re.compile(r"\.([0-9]{1,9})\b")
+_COUNTED_ROW = re.compile(r" ([0-9]{1,9})\b")
 
 # By pydantic's types of error, whose own messages are written for programmers.
 _REASONS = {
@@ -57,7 +61,9 @@ class Settings(BaseModel, metaclass=_RaisesInputErrors):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            lines = (f"{name}: {why}" if name else why for name, why in mistakes(error))
+            lines = (
+                f"{counted_from_one(name)}: {why}" if name else why for name, why in mistakes(error)
+            )
             raise InputError("\n".join(lines)) from None
 
     def changed(self, **values: Any) -> Self:
@@ -89,6 +95,18 @@ def mistakes(error: ValidationError) -> list[tuple[str, str]]:
         for each in errors
         if each["type"] != "too_short" or each["loc"] not in holders
     ]
+
+
+def counted_from_one(dotted: str) -> str:
+    """A setting's place as people count rows: blocks.2.stake is "blocks 3, stake"."""
+    counted = _ROW.sub(lambda row: f" {int(row[1]) + 1}", dotted)
+    return re.sub(r"( [0-9]+)\.", r"\1, ", counted)
+
+
+def as_dotted(counted: str) -> str:
+    """The reverse of `counted_from_one`."""
+    dotted = re.sub(r"( [0-9]+), ", r"\1.", counted)
+    return _COUNTED_ROW.sub(lambda row: f".{int(row[1]) - 1}", dotted)
 
 
 def _reason(mistake: ErrorDetails) -> str:

@@ -186,8 +186,8 @@ class Plan(Settings):
     def check(self, design: Design) -> None:
         """Refuse a plan that the design cannot serve, naming each setting at fault."""
         lines = [
-            f"plan.contrasts.{place}.{setting}: in the contrast {contrast.name}, {why}"
-            for place, contrast in enumerate(self.contrasts)
+            f"plan.contrasts {place}, {setting}: in the contrast {contrast.name}, {why}"
+            for place, contrast in enumerate(self.contrasts, 1)
             for setting, why in contrast.mistakes(design)
         ]
         if "group" in self.predictors and len(design.groups) < 2:

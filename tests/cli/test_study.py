@@ -15,7 +15,7 @@ def test_a_written_file_checks_out_and_is_never_overwritten(tmp_path):
     assert lvoc_study("-o", file).exit_code == 0
     assert file.read_text(encoding="utf-8") == lvoc_study().output
     checked = lvoc_study(file).output
-    assert StudySpec().fingerprint in checked and "bonus_per_point is not chosen" in checked
+    assert StudySpec().fingerprint in checked and " payment.bonus_per_point: Choose" in checked
     file.write_text("[plan]\ntarget_size = 300\n[payment]\nfee = 6\nbonus_per_point = 0.001")
     assert "exists" in lvoc_study("-o", file).output
     assert "at most 9.60 USD a person, 2,880.00 for 300" in lvoc_study(file).output

@@ -79,6 +79,11 @@ def test_a_file_saved_on_windows_reads_the_same():
         (b"[design]\nbackground = 'grey'", "design.background: give a colour such as #ff9300"),
         (b"[design]\nblank_ms = 0.5", "design.blank_ms: give a whole number"),
         (b"[design.max_in_a_row]\ntype = 1", 'block "transfer", max_in_a_row: .* type = 1'),
+        (b"[design]\ngroups = [0, 'x']", "design.groups 2: give a whole number"),
+        (
+            b"[[questionnaires]]\nname = 'q'\nitems = [{ name = 'a', kind = 'text' }]",
+            "questionnaires 1, items 1, text: this must be given",
+        ),
         (b"\n\ntitle = Mine", "not valid TOML.*line 3"),
         ('title = "É"'.encode("cp1252"), "Save it as UTF-8"),
         ('title = "É"'.encode("utf-16"), "Save it as UTF-8"),

@@ -23,20 +23,20 @@ def test_any_plan_survives_its_cell(text):
 @pytest.mark.parametrize(
     ("contrast", "message"),
     [
-        ({"trials": {"colour": "red"}, "slope": "seen"}, "1.trials.colour: .* chosen by phase,"),
-        ({"trials": BOTH, "against": {"stake": 20}}, "1.against.stake: .* no 20; it has 10, 5"),
+        ({"trials": {"colour": "red"}, "slope": "seen"}, "trials.colour: .* chosen by phase,"),
+        ({"trials": BOTH, "against": {"stake": 20}}, "against.stake: .* no 20; it has 10, 5"),
         (
             {"trials": {"trial_type": "either", "group": 0}, "against": BOTH},
-            "1.trials: .* no trial",
+            "trials: .* no trial",
         ),
-        ({"trials": {"stake": 5}, "against": BOTH}, "1.trials: .* no trial"),
-        ({"trials": BOTH, "against": {"ink": "red"}}, "1.against: .* also in `trials`"),
-        ({"trials": BOTH, "slope": "stake"}, "1.slope: .* a slope needs two"),
-        ({"trials": {"frame": "box"}, "slope": "seen"}, "1.trials.frame"),
+        ({"trials": {"stake": 5}, "against": BOTH}, "trials: .* no trial"),
+        ({"trials": BOTH, "against": {"ink": "red"}}, "against: .* also in `trials`"),
+        ({"trials": BOTH, "slope": "stake"}, "slope: .* a slope needs two"),
+        ({"trials": {"frame": "box"}, "slope": "seen"}, "trials.frame"),
     ],
 )
 def test_a_contrast_that_the_design_cannot_serve_names_its_setting(contrast, message):
-    with pytest.raises(InputError, match=f"^plan.contrasts.{message}"):
+    with pytest.raises(InputError, match=f"^plan.contrasts 2, {message}"):
         plan_with(**contrast).check(PAPER)
 
 

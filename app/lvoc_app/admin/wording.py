@@ -1,10 +1,10 @@
 """How the pages word times, money and the codes in the database."""
 
-import re
 import time
 from datetime import UTC, datetime
 from decimal import Decimal
 
+from lvoc.settings import counted_from_one
 from lvoc.task.design import Design
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.runs.flags import FLAG_TITLES
@@ -105,11 +105,8 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 @blueprint.app_template_filter()
-def counted_from_one(box: str) -> str:
-    """A box's name with its rows numbered as the form shows them: blocks 3, stake."""
-    return re.sub(r"\.(\d+)(\.?)", lambda row: f" {int(row[1]) + 1}{row[2] and ', '}", box)
-
-
-@blueprint.app_template_filter()
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+blueprint.add_app_template_filter(counted_from_one)

@@ -48,6 +48,7 @@ def command(file: Path | None, output: Path | None, example: str | None) -> None
 
 
 def _summary(spec: "StudySpec") -> str:
+    from lvoc.settings import counted_from_one
     from lvoc_app.admin.advice import advice_on
 
     design, size, currency = spec.design, spec.plan.target_size, spec.payment.currency
@@ -65,5 +66,5 @@ def _summary(spec: "StudySpec") -> str:
         "Cost": cost + (f", {size * spec.largest_payment:,.2f} for {size:,}" if size else ""),
         "Fingerprint": spec.fingerprint,
     }
-    notes = [("Note", note) for note in advice_on(spec)]
+    notes = [("Note", f"{counted_from_one(name)}: {why}") for name, why in advice_on(spec)]
     return "\n".join(f"{label:13}{text}" for label, text in [*lines.items(), *notes] if text)

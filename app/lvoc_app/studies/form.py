@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from lvoc.settings import Settings
+from lvoc.settings import Settings, as_dotted
 from lvoc_app.studies.box_text import as_shown, text_of, value_from
 from lvoc_app.studies.form_fields import Setting, all_settings, spec_from
 from lvoc_app.studies.spec import StudySpec
@@ -101,7 +101,7 @@ def mistakes_by_box(message: str, typed: Typed) -> dict[str, str]:
         name, _, reason = line.partition(": ")
         if name.endswith(", max_in_a_row"):
             name, reason = "design.max_in_a_row", line
-        name, reason = _place_in_block(name, reason, typed)
+        name, reason = _place_in_block(as_dotted(name), reason, typed)
         box, within = name, ""
         while box and box not in places:
             box, _, within = box.rpartition(".")
