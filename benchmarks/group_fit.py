@@ -18,7 +18,7 @@ from lvoc.reports.analysis.diffusion import papers_model
 from lvoc.task.design import PAPER
 from lvoc.task.outcomes import transfer_outcomes
 
-STUDIES = 12
+STUDIES = 8
 NAMES = ("prior_mean", "prior_sd", "drift_controlled", "drift_automatic", "threshold")
 
 

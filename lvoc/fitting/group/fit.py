@@ -41,8 +41,13 @@ FEWEST_SCORED, MOST_SEARCHED = 100, 1000  # agents in each group, for a score an
 SCORING_ROUNDS, REFINING_ROUNDS = 5, 4
 PRIOR_REACH = 2.6  # a parameter is searched within these SDs of its prior's median
 FLOOR = 0.05  # of a typical error; agents that all behave alike must not make a likelihood infinite
-# These are fitted only where the diffusion model's estimate of them is given.
-MEASURED = {"threshold": (0.6, 5.0), "nondecision": (0.1, 0.9), "drift_noise": (0.02, 2.0)}
+# Each is fitted only if the population gives this fact. Like `lvoc.fit`, the fit otherwise allows
+# for no drift noise: switching between two drifts mimics it, and freeing it inflates the drifts.
+MEASURED = {
+    "threshold": ("threshold", (0.6, 5.0)),
+    "nondecision": ("nondecision", (0.1, 0.9)),
+    "drift_noise": ("drift_noise_sd", (0.02, 2.0)),
+}
 _NOT_LEARNED = {*MEASURED, "lapse", "wald_drift", "wald_threshold"}
 
 
@@ -84,6 +89,10 @@ class Agents(NamedTuple):
         """The mean and covariance of the target's numbers, in a study of the people's size."""
         agents = self.play(values, max(per_group, FEWEST_SCORED), rng)
         mean, influence = target.measure(agents)
+        if not target.of_drifts:
+            # With its own variances, a model whose agents are alike would win by mimicry.
+            widening = 1 + self.sizes.sum() / len(agents.group)
+            return mean, np.diag(widening * target.typical_errors**2)
         # The 1 is for the simulated mean's own error.
         influence *= np.sqrt(1 + np.bincount(agents.group) / self.sizes)[agents.group, None]
         return mean, influence.T @ influence + np.diag((FLOOR * target.typical_errors) ** 2)
@@ -123,9 +132,7 @@ def fit_group(
         sizes = sizes if participants else group_sizes(grid, rates)
         targets["responses"] = response_target(grid, rates)
 
-    measured = {
-        name: ends for name, ends in MEASURED.items() if getattr(population, name) is not None
-    }
+    measured = {name: ends for name, (fact, ends) in MEASURED.items() if getattr(population, fact)}
     root, fits, tables, found = seed_sequence(seed), [], [], dict[str, Values]()
     for model, fitted_to in _plan(models, trials is not None):
         rng, names = (

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from lvoc.errors import InputError
 from lvoc.fitting.group.diffusion import TYPES, Floats, approximate_means
@@ -15,14 +14,15 @@ from lvoc.task.outcomes import ANALYSED_TYPES
 FASTEST_DRIFT = 100
 # Standard errors that are typical of ten people a group. The first, rough search uses them.
 DRIFT_SE, THRESHOLD_SE, START_SE, NONDECISION_SE = 0.15, 0.05, 0.01, 0.015
-VARIANCE_SE, RATE_SE = 0.3, 0.04
+VARIANCE_SE = 0.3
+SMALLEST_RATE_SD = 0.05  # between people; a few of them may agree by chance
 
 
 class Population(NamedTuple):
     """What the diffusion model says of the participants, beside their drifts. Any may be left out.
 
-    The agents' threshold, drift noise (HDDM's sv) and non-decision time are fitted so that the
-    diffusion model says the same of them. The SDs between people and `lapse` are used as given.
+    Each estimate is a target: the diffusion model should say the same of the agents, whose
+    threshold and non-decision time are fitted to that end. The SDs and `lapse` are used as given.
     """
 
     threshold: float | None = None
@@ -52,8 +52,9 @@ def drift_target(grid: pd.DataFrame, population: Population) -> Target:
     cells = np.eye(len(grid) * (TYPES + 1) + 3)
     by_group, known = cells[:-3].reshape(len(grid), TYPES + 1, -1), grid.notna().to_numpy()
     variance = population.drift_noise and population.drift_noise**2
+    given = zip(grid.to_numpy(float)[known], by_group[:, :TYPES][known], strict=True)
     rows = [
-        *((drift, DRIFT_SE, cell) for drift, cell in _given(grid, by_group[:, :TYPES])),
+        *((drift, DRIFT_SE, cell) for drift, cell in given),
         (population.threshold, THRESHOLD_SE, by_group[known.any(1), TYPES].mean(0)),
         (population.start, START_SE, cells[-3]),
         (population.nondecision, NONDECISION_SE, cells[-2]),
@@ -63,13 +64,17 @@ def drift_target(grid: pd.DataFrame, population: Population) -> Target:
 
 
 def response_target(grid: pd.DataFrame, rates: pd.DataFrame) -> Target:
-    """The participants' mean error rates, in the cells that have a drift."""
-    means = rates.pivot_table("error_rate", "group", "trial_type", observed=True)
-    means = means.reindex(index=grid.index, columns=grid.columns).where(grid.notna())
-    cells = np.eye(grid.size).reshape(*grid.shape, -1)
-    if not (rows := [(rate, RATE_SE, cell) for rate, cell in _given(means, cells)]):
+    """The participants' mean error rates with their standard errors, in the cells with a drift."""
+    own = rates.groupby(["group", "trial_type"], observed=True)["error_rate"]
+    errors = np.fmax(own.std(), SMALLEST_RATE_SD) / own.size() ** 0.5
+    means, errors = (
+        each.unstack().reindex(index=grid.index, columns=grid.columns).where(grid.notna())
+        for each in (own.mean(), errors)
+    )
+    if not (known := means.notna().to_numpy().ravel()).any():
         raise InputError("the trials have no responses in the cells that have a drift")
-    return Target(False, *map(np.array, zip(*rows, strict=True)))
+    observed, typical = (each.to_numpy(float).ravel()[known] for each in (means, errors))
+    return Target(False, observed, typical, np.eye(grid.size)[known])
 
 
 def mean_errors(agents: Transfer) -> tuple[Floats, Floats]:
@@ -88,11 +93,6 @@ def group_sizes(grid: pd.DataFrame, rates: pd.DataFrame) -> Floats:
     if (absent := sizes.isna() & grid.notna().any(axis=1)).any():
         raise InputError(f"the trials have no responses from the {absent.idxmax()}% group")
     return np.array(sizes.fillna(sizes.mean()), float)
-
-
-def _given(grid: pd.DataFrame, cells: Floats) -> list[tuple[float, Floats]]:
-    known: NDArray[np.bool_] = grid.notna().to_numpy()
-    return list(zip(grid.to_numpy(float)[known], cells[known], strict=True))
 
 
 def drift_grid(drifts: pd.DataFrame, design: Design) -> pd.DataFrame:

@@ -64,8 +64,8 @@ MECHANISMS = {
     ),
 }
 PAPERS = {
-    "published": Candidate("LVOC, the paper's values", "lvoc", ()),
-    "global_published": Candidate("Global variant, the paper's values", "lvoc-global", ()),
+    "published": Candidate("LVOC with the paper's values", "lvoc", ()),
+    "global_published": Candidate("Global variant with the paper's values", "lvoc-global", ()),
     "global": Candidate("Global variant", "lvoc-global", (*CONTROL, "global_prior_sd"), 1, "lvoc"),
     "wsls": Candidate("Win-stay, lose-shift", "wsls", DIFFUSION),
     "sr": Candidate("Stimulus-response", "sr", ("learning_rate", "inverse_temperature")),

@@ -61,7 +61,7 @@ def test_it_recovers_the_parameters_behind_the_hierarchical_models_drifts(people
         assert abs(row[name] - truth[name][0]) < row[f"{name}_high"] - row[f"{name}_low"], name
     for name in ("drift_controlled", "drift_automatic", "threshold"):
         assert row[name] == pytest.approx(truth[name][0], rel=0.15)
-    assert row["bic"] == pytest.approx(7 * np.log(17) - 2 * row["log_likelihood"])
+    assert row["bic"] == pytest.approx(6 * np.log(17) - 2 * row["log_likelihood"])
 
 
 def test_a_model_that_cannot_give_the_drifts_gets_no_intervals(people, brief_searches):
