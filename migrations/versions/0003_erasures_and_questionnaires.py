@@ -3,6 +3,7 @@
 Columns are only added, so SQLite rebuilds no table.
 """
 
+import json
 import time
 from typing import Any
 
@@ -46,6 +47,7 @@ def upgrade() -> None:
     _add_columns()
     _add_tables()
     _fill_in()
+    _keep_parameters_private()
     if op.get_bind().dialect.name == "postgresql":
         # The planner keeps sample values of each column. Restating the type drops those it has.
         for table, column in _ERASABLE_TEXT:
@@ -122,3 +124,13 @@ def _fill_in() -> None:
             OR EXISTS (SELECT 1 FROM log WHERE action = 'purged recruiter IDs')"""
         ).bindparams(now=time.time())
     )
+
+
+def _keep_parameters_private() -> None:
+    """Kept parameters were never exported, so a stored study's may identify people."""
+    studies = sa.table("studies", sa.column("id"), sa.column("spec"))
+    for number, text in op.get_bind().execute(studies.select()).all():
+        spec = json.loads(text)
+        if kept := spec["recruiting"]["keep_parameters"]:
+            spec["recruiting"] |= {"keep_parameters": [], "private_parameters": kept}
+            op.execute(studies.update().where(studies.c.id == number).values(spec=json.dumps(spec)))

@@ -7,8 +7,10 @@ from contextlib import closing
 import httpx
 import pandas as pd
 import pytest
+from sqlalchemy import func
 
 from lvoc_app.database.connection import Database, database_url
+from lvoc_app.database.documents import digest_of
 from lvoc_app.database.erasure import erasure_pending
 from lvoc_app.database.schema import open_database, revision_of
 from lvoc_app.database.tables import log, runs, studies, tokens
@@ -20,7 +22,7 @@ from lvoc_app.server.startup import prepare
 from lvoc_app.studies.store import study_named
 from tests.admin.browsing import Researcher
 from tests.database.released_data import DUMPS, load_released
-from tests.serving import Player, stored
+from tests.serving import Player, stored, study_spec
 
 
 def test_the_current_schema_has_its_dump(database):
@@ -75,3 +77,16 @@ def test_what_schema_0002_left_unsaid_is_worked_out(server_settings, state, purg
             (2, True),
         }
         assert erasure_pending(connection)
+
+
+@pytest.mark.on_both_databases
+def test_parameters_that_schema_0002_kept_stay_private(server_settings):
+    file = study_spec(recruiting={"keep_parameters": ["pupil"]})
+    digest = digest_of(file.model_dump_json(exclude_unset=True))
+    load_released("0002", server_settings)
+    with closing(Database(database_url(server_settings))) as old, old.writing() as connection:
+        kept = func.replace(studies.c.spec, '"keep_parameters":[]', '"keep_parameters":["pupil"]')
+        connection.execute(studies.update().values(spec=kept, file_digest=digest))
+    for start_with in (None, file):
+        recruiting = prepare(server_settings, start_with).studies[0].spec.recruiting
+        assert (recruiting.keep_parameters, recruiting.private_parameters) == ((), ("pupil",))

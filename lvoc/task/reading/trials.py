@@ -13,6 +13,7 @@ from lvoc.task.columns import COLUMNS, CORE, EXPORT, KINDS, SIMULATION, TIMING
 from lvoc.task.design import PAPER, Design
 from lvoc.task.guessed_design import ADVICE, guessed_design
 from lvoc.task.inclusion import EXCLUDED
+from lvoc.task.quality import SECONDS_BELOW
 from lvoc.task.reading import identities, stimuli
 from lvoc.task.reading.cells import Cells
 from lvoc.task.reading.files import cells_of_file, cells_of_frame
@@ -33,7 +34,6 @@ TrialSource: TypeAlias = pd.DataFrame | Path | str
 
 MOST_TRIALS = 10_000
 DEADLINE_SLACK_MS = 100  # software sees the deadline a frame or two early or late
-SECONDS_BELOW = 10  # nobody's median RT is under 10 ms
 
 
 def read_trials(source: TrialSource, design: Design | None = None) -> pd.DataFrame:
