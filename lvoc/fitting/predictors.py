@@ -17,6 +17,9 @@ Floats = NDArray[np.float64]
 PeopleSource: TypeAlias = pd.DataFrame | Path | str
 
 MOST_LEVELS = 8
+# pandas would take the label None, as of a medication, for a missing value.
+_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL"]
+_AS_TEXT = {"dtype": str, "keep_default_na": False, "na_values": _MISSING}
 
 
 class Effect(NamedTuple):
@@ -68,12 +71,15 @@ def _read(people: PeopleSource) -> pd.DataFrame:
         elif (suffix := Path(people).suffix.lower()) == ".parquet":
             table = pd.read_parquet(people)
         elif suffix == ".xlsx":
-            table = pd.read_excel(people, dtype=str, engine="calamine")
+            table = pd.read_excel(people, engine="calamine", **_AS_TEXT)
         else:
-            table = pd.read_csv(people, dtype=str, sep=None, engine="python", encoding="utf-8-sig")
+            table = pd.read_csv(people, sep=None, engine="python", encoding="utf-8-sig", **_AS_TEXT)
     except (OSError, ValueError, TypeError, csv.Error, CalamineError) as error:
         raise InputError(f"the table of people cannot be read: {error}") from None
     table = table.rename(columns=lambda name: str(name).strip())
+    table = table.rename(
+        columns=lambda name: "participant" if name.lower() == "participant" else name
+    )
     if "participant" not in table:
         raise InputError("the table of people needs a column called participant")
     table = table[table["participant"].notna()]
@@ -89,6 +95,9 @@ def _numbers_or_labels(name: str, column: pd.Series) -> pd.Series:
     if not pd.api.types.is_numeric_dtype(column):
         column = column.astype("str").str.strip().replace("", np.nan)
         if not column.str.match(r"[-+−]?[.,]?\d").any():
+            labels = pd.Series(column.dropna().unique())
+            if len(alike := labels[labels.str.casefold().str.rstrip(".").duplicated(keep=False)]):
+                raise InputError(f"{name} spells one label in several ways: {', '.join(alike)}")
             return column.astype("category")
     numbers = pd.to_numeric(column, errors="coerce").astype(np.float64)
     if len(odd := column[column.notna() & ~np.isfinite(numbers)]):

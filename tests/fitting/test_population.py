@@ -126,6 +126,7 @@ def test_a_cluster_gives_the_same_population():
         (lambda people: people.assign(score=[*"12345", "none"]), ["score"], "p005 is 'none'"),
         (lambda people: people.assign(participant="p000"), ["score"], "p000 twice"),
         (lambda people: people.assign(participant=range(6)), ["score"], "none of the trials'"),
+        (lambda people: people.assign(score=[*"aabbAb"]), ["score"], "several ways: a, A"),
         (lambda people: people[:3], ["score"], "needs 4 or more people"),
         (lambda people: people.drop(columns="participant"), ["score"], "called participant"),
     ],
