@@ -40,7 +40,7 @@ SETTINGS = (
     Setting(
         "Q-learner, alike people", Q_LEARNER, {"learning_rate": 0, "inverse_temperature": 0}, 40
     ),
-    Setting("LVOC", "lvoc", dict.fromkeys(_LVOC, 0.25) | {"lapse": 0}, 2),
+    Setting("LVOC", "lvoc", dict.fromkeys(_LVOC, 0.25) | {"lapse": 0}, 1),
 )
 
 
