@@ -8,10 +8,11 @@ from .fitting.comparison import compare as compare
 from .fitting.comparison import winners as winners
 from .fitting.draws import to_arviz as to_arviz
 from .fitting.files import read_fits as read_fits
+from .fitting.group.fit import fit_group as fit_group
+from .fitting.group.targets import Population as Population
 from .fitting.latents import latents as latents
 from .fitting.likelihood import log_likelihood as log_likelihood
 from .fitting.participants import fit as fit
-from .fitting.population import Population as Population
 from .fitting.population import fit_population as fit_population
 from .fitting.prediction import learned_values as learned_values
 from .fitting.prediction import replay as replay

@@ -9,5 +9,8 @@ from .drifts import drift_figure as drift_figure
 from .drifts import model_drift_figure as model_drift_figure
 from .features import feature_history_figure as feature_history_figure
 from .latents import latent_course_figure as latent_course_figure
+from .model_selection import model_selection_figure as model_selection_figure
+from .population import effects_figure as effects_figure
+from .population import population_figure as population_figure
 from .predictive import model_check_figure as model_check_figure
 from .style import save_figure as save_figure

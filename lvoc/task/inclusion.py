@@ -21,11 +21,6 @@ STATUSES = {
 FINISHED_SHARE = 0.98
 
 
-def is_included(plan: Plan, state: str, exclusion: str | None) -> bool:
-    """The whole rule for a run that has ended. For one that has not, `standings` checks more."""
-    return state in plan.analysed_states and exclusion not in EXCLUDED
-
-
 def plan_of(trials: pd.DataFrame) -> Plan | None:
     """The plan that an export carries."""
     cells = trials["plan"].dropna().unique() if "plan" in trials else []

@@ -4,7 +4,7 @@ import pytest
 
 import lvoc
 from lvoc import Plan
-from lvoc.task.inclusion import analysed, is_included, standings
+from lvoc.task.inclusion import analysed, standings
 from lvoc.task.outcomes import error_rates
 
 PARTIAL = Plan(include_unfinished=True)
@@ -33,11 +33,13 @@ def test_the_tables_own_plan_applies_unless_another_is_given(trials):
 
 
 @pytest.mark.parametrize("plan", [Plan(), PARTIAL])
-def test_the_rule_for_one_run_agrees_with_the_rule_for_a_table(trials, plan):
+def test_a_run_is_in_if_it_finished_or_may_be_partial_and_is_not_excluded(trials, plan):
     states, exclusions = (
         ("active", "finished", "screened_out"),
         (None, "rule", "manual", "restored"),
     )
     for state, exclusion in product(states, exclusions):
         export = trials.assign(run_state=state, exclusion=exclusion)
-        assert (len(analysed(export, plan)) > 0) == is_included(plan, state, exclusion)
+        far_enough = state == "finished" or (state == "active" and plan is PARTIAL)
+        expected = far_enough and exclusion in (None, "restored")
+        assert (len(analysed(export, plan)) > 0) == expected
