@@ -38,7 +38,7 @@ def play_taking(player, wait, share):
 
 @pytest.mark.on_both_databases
 @pytest.mark.parametrize(("share", "flagged"), [(0, True), (0.7, True), (0.97, False), (3, False)])
-def test_the_signs_of_a_programs_a_run_that_took_less_than_its_own_times(
+def test_the_clock_flags_a_run_that_took_less_than_its_own_times(
     wait, player, database, share, flagged
 ):
     play_taking(player, wait, share)
@@ -62,7 +62,7 @@ def test_screened_out_and_unfinished_runs_are_flagged_too_but_not_agents(wait, h
     assert "too_fast" in failed.flags
     assert "too_fast" not in simulated.flags
     with database.reading() as connection:
-        assert "too_fast" in signs_of_a_program(connection, unfinished)
+        assert "too_fast" in signs_of_a_program(connection, [unfinished])[unfinished.id]
 
 
 @pytest.mark.parametrize("spec", [study_spec(plan={"target_size": 1})])

@@ -57,8 +57,9 @@ def accounts(connection: Connection, study: Study, *, lock: bool = False) -> lis
     query = _unpaid(study)
     if lock:  # against a withdrawal meanwhile
         query = query.with_for_update(read=True, key_share=True, of=runs)
-    found = []
-    for run in connection.execute(query):
+    unpaid, found = connection.execute(query).all(), []
+    signs = signs_of_a_program(connection, [run for run in unpaid if _may_lack_flags(run)])
+    for run in unpaid:
         finished = run.state == "finished"
         owed = _bonus(study, run) if finished else _share_of_fee(study, run)
         if finished or owed > 0:
@@ -72,7 +73,7 @@ def accounts(connection: Connection, study: Study, *, lock: bool = False) -> lis
                     done=run.done,
                     cents=max(owed, 0),
                     seconds=run.seconds,
-                    flags=_flags(connection, run),
+                    flags=signs.get(run.id, {}) | (run.flags or {}),
                     decision=run.payment_decision,
                 )
             )
@@ -187,15 +188,12 @@ def bulk_lines(connection: Connection, study: Study, number: int) -> list[str]:
     return [f"{who},{amount // 100}.{amount % 100:02}" for who, amount in rows]
 
 
-def _flags(connection: Connection, run: Any) -> dict[str, str]:
+def _may_lack_flags(run: Any) -> bool:
     """Flags are stored when a run ends, which a program can avoid by falling silent.
 
     Those that the first release stored lack the clock's, so a hasty finisher is timed again.
     """
-    stored: dict[str, str] = run.flags or {}
-    if run.state == "finished" and run.seconds >= HASTY_SECONDS * run.rewarded_saved:
-        return stored
-    return signs_of_a_program(connection, run) | stored
+    return bool(run.state != "finished" or run.seconds < HASTY_SECONDS * run.rewarded_saved)
 
 
 def _bonus(study: Study, run: Any) -> int:

@@ -92,7 +92,7 @@ def withdraw(participant: str) -> ResponseReturnValue:
 def _flags(connection: Connection, study: Study, run: Run) -> dict[str, str]:
     """Flags are stored when a run ends; until then they come from the trials so far."""
     if run.flags is not None:
-        return signs_of_a_program(connection, run) | dict(run.flags)
+        return signs_of_a_program(connection, [run])[run.id] | dict(run.flags)
     return flags_of(connection, run, trials_of(connection, study, [run]), study)
 
 
