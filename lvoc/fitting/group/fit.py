@@ -39,6 +39,7 @@ PER_GROUP = 10  # people in each group, as in the paper
 MOST_EXPERIMENTS, MOST_SD = 10_000, 10
 FEWEST_SCORED, MOST_SEARCHED = 100, 1000  # agents in each group, for a score and in a search's step
 SCORING_ROUNDS, REFINING_ROUNDS = 5, 4
+FEWEST_REWEIGHTINGS, MOST_REWEIGHTINGS = 2, 4  # of the targets, by their errors at the point found
 PRIOR_REACH = 2.6  # a parameter is searched within these SDs of its prior's median
 FLOOR = 0.05  # of a typical error; agents that all behave alike must not make a likelihood infinite
 # Each is fitted only if the population gives this fact. Like `lvoc.fit`, the fit otherwise allows
@@ -227,10 +228,12 @@ def _search(
 
     search = Search(simulate, lambda gaps: gaps / target.typical_errors, rng, **how)
     found = search.refine(search.explore(ranges), REFINING_ROUNDS // 2)
-    for _ in range(2):
+    for done in range(1, MOST_REWEIGHTINGS + 1):
         covariance = agents.predict(target, found.values, 3 * per_group, rng)[1]
         whiten = np.linalg.inv(np.linalg.cholesky(covariance))
         found = search._replace(distances=whiten.dot).refine(found, REFINING_ROUNDS)
+        if done >= FEWEST_REWEIGHTINGS and found.converged:
+            break
     return found
 
 

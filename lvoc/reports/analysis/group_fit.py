@@ -92,7 +92,8 @@ def write(page: Page, fitted: "GroupFit | str") -> None:
         table.assign(published_bic=printed),
         "The BIC scores a fit, with a penalty for each parameter; lower is better. Compare BICs "
         "only within one kind of target; the published ones show the paper's "
-        "ranking. Noise is the standard error from simulation. Brackets hold 90% intervals.",
+        "ranking. Noise is the standard error from simulation. Brackets hold rough 90% intervals, "
+        "which can be too narrow. To estimate parameters, use the population fit instead.",
         shown=shown,
         formats=dict.fromkeys(["BIC", "± noise", "Published BIC"], ",.1f"),
     )
