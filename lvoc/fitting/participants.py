@@ -18,11 +18,11 @@ from lvoc.fitting.posterior import (
     Likelihood,
     Posterior,
     best_scores,
-    challenged,
     refine,
     search,
 )
 from lvoc.fitting.provenance import digest
+from lvoc.fitting.rivals import challenged
 from lvoc.fitting.sampler import Sampler
 from lvoc.fitting.specification import Fixed, Free, Priors, Specification, specify
 from lvoc.fitting.verdict import judge, refusal
@@ -203,7 +203,7 @@ def fit_run(job: Job) -> tuple[Row, Posterior | None]:
 
 def estimates(posterior: Posterior) -> Row:
     """The cells of a row that describe the parameters' posterior."""
-    sampler, likelihood = posterior
+    sampler, likelihood = posterior.sampler, posterior.likelihood
     specification, rng = likelihood.specification, likelihood.rng
     row: Row = {"effective_samples": round(posterior.effective_samples)}
     for name, values in specification.values_at(sampler.scores).items():

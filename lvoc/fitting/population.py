@@ -221,7 +221,7 @@ def _shrunken(job: tuple[_Person, Normal]) -> Row:
 
 def _sample_under(prior: Normal, person: _Person) -> None:
     """Weigh the person's draws for another prior, and add to them if too few still count."""
-    sampler, likelihood = person.posterior
+    sampler, likelihood = person.posterior.sampler, person.posterior.likelihood
     if sampler.aim_at(prior).effective_samples < 2 * sampler.support:
         sampler.restart_at(person.site.under(prior))
     most = sampler.draws + _MOST_PERSON_ROUNDS * sampler.round

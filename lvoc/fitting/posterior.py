@@ -1,7 +1,6 @@
 """Find one person's posterior: search on their first trials, then sample on all of them."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ FEWEST_SAMPLES = 50  # effective ones, of a fit that has converged
 MOST_PARTICLES, FINAL_PARTICLES = 256, 1024
 _SHORTEST_HEAD, _HEAD_GROWTH = 80, 3
 _ENOUGH = 100
-_SEARCH_ROUNDS, _ROUNDS_AT_A_LENGTH, _CHEAP_ROUNDS, _MOST_ROUNDS = 30, 5, 12, 30
+SEARCH_ROUNDS, _ROUNDS_AT_A_LENGTH, _CHEAP_ROUNDS, _MOST_ROUNDS = 30, 5, 12, 30
 # The variance of an estimated log likelihood. Near 1, an effective sample costs the least.
 _AIMED_NOISE, _QUIET, _HOPELESS = 1.2, 2.2, 8.0
 _MOST_GROWTH = 4  # of the particles, between two measurements of the noise
@@ -26,13 +25,6 @@ _NOISE_PAIRS = 16
 _LONG_RUN = 1500  # trials, beyond which a noisy likelihood is smoothed and not given more particles
 _SURFACE_SHARE = 3 / 8  # of the most particles, which its many points can afford
 _SURFACE_ROUNDS, _ANCHORS = 8, 3
-_PROBES_PER_PARAMETER = 6
-_RECHECKED, _MOST_CHALLENGES = 4, 2
-# In prior SDs. A wide search is drawn to broad peaks, such as that of taking keys for lapses.
-_FRESH_WIDTHS = (0.4, 1.0, 0.4)
-_SAME_PLACE, _CONTRADICTED, _ELSEWHERE = 2.0, 2.0, 7.0  # in posterior SDs
-_WITHIN_REACH = 6.0  # nats below a typical draw
-_NEGLIGIBLE = 4.0  # nats of evidence
 
 
 @dataclass(frozen=True)
@@ -83,6 +75,7 @@ class Likelihood:
 class Posterior(NamedTuple):
     sampler: Sampler
     likelihood: Likelihood  # with the particles that it was sampled with
+    outdone: bool = False  # a much better point is known, whose peak could not be sampled
 
     @property
     def effective_samples(self) -> float:
@@ -96,7 +89,7 @@ class Posterior(NamedTuple):
 
     @property
     def converged(self) -> bool:
-        return self.effective_samples >= FEWEST_SAMPLES
+        return self.effective_samples >= FEWEST_SAMPLES and not self.outdone
 
 
 def search(likelihood: Likelihood) -> dict[int, Sampler]:
@@ -113,7 +106,7 @@ def search(likelihood: Likelihood) -> dict[int, Sampler]:
     while lengths[0] // _HEAD_GROWTH >= _SHORTEST_HEAD:
         lengths.insert(0, lengths[0] // _HEAD_GROWTH)
     for length in lengths:
-        head, rounds = likelihood.head(length), _ROUNDS_AT_A_LENGTH if found else _SEARCH_ROUNDS
+        head, rounds = likelihood.head(length), _ROUNDS_AT_A_LENGTH if found else SEARCH_ROUNDS
         sampler = found[length] = Sampler(shape)
         if not head.long:
             shape = sampler.run(head, head.rng, 0, rounds * sampler.round).shape
@@ -175,92 +168,6 @@ def _smoothed(start: Normal, likelihood: Likelihood, effective: int, most: int) 
     return Posterior(sampler.run(smooth, rng, effective, _MOST_ROUNDS * sampler.round), smooth)
 
 
-def challenged(
-    posterior: Posterior, heads: Iterable[Sampler], effective: int, most_particles: int
-) -> Posterior:
-    """The posterior, or a better one if the search had settled on a lesser peak or a plateau.
-
-    `heads` are the search's results. Where later trials contradict one, the person has changed
-    in a way that the model lacks, and following the early peak may have misled the search.
-    """
-    likelihood, size = (
-        posterior.likelihood.unsmoothed,
-        posterior.sampler.scores.shape[1],
-    )
-    moved = max(_distances(head.shape, posterior.sampler.shape.mean[None])[0] for head in heads)
-    if moved > math.sqrt(size) + _CONTRADICTED and not likelihood.long:
-        for width in _FRESH_WIDTHS[: None if likelihood.exact else 1]:
-            fresh = Sampler(Normal(np.zeros(size), width**2 * np.eye(size)))
-            fresh.run(likelihood.using(1), likelihood.rng, 0, _SEARCH_ROUNDS // 2 * fresh.round)
-            if _distances(posterior.sampler.shape, fresh.shape.mean[None])[0] > _ELSEWHERE:
-                posterior = _better(posterior, fresh.shape, effective, most_particles) or posterior
-    for _ in range(_MOST_CHALLENGES):
-        start = _promising_place(posterior, most_particles)
-        if not (start and (better := _better(posterior, start, effective, most_particles))):
-            break
-        posterior = better
-    return posterior
-
-
-def _better(
-    posterior: Posterior, start: Normal, effective: int, most_particles: int
-) -> Posterior | None:
-    """Sample from another start. Returns its posterior, or both as one, unless it adds nothing."""
-    sampler, likelihood = Sampler(start), posterior.likelihood.unsmoothed
-    rival = refine(sampler, likelihood, sampler.support, most_particles)
-    same = _distances(posterior.sampler.shape, rival.sampler.shape.mean[None])[0] < _SAME_PLACE
-    lead = rival.sampler.log_evidence - posterior.sampler.log_evidence
-    if lead < (_NEGLIGIBLE if same else -_NEGLIGIBLE):
-        return None
-    winner, loser = (rival, posterior) if lead > 0 else (posterior, rival)
-    if likelihood.long:
-        return winner
-    if abs(lead) < _NEGLIGIBLE:
-        winner.sampler.restart_at(loser.sampler.shape)
-        winner.sampler.add(loser.likelihood, likelihood.rng, 4 * sampler.round)
-    return refine(*winner, effective, most_particles)
-
-
-def _promising_place(posterior: Posterior, most_particles: int) -> Normal | None:
-    """Move some parameters of posterior draws anywhere in the prior, and see if any fits well."""
-    sampler, likelihood = posterior.sampler, posterior.likelihood.unsmoothed
-    rng, size = likelihood.rng, sampler.scores.shape[1]
-    count = _PROBES_PER_PARAMETER * size
-    moved = np.tile(np.eye(size, dtype=bool), (_PROBES_PER_PARAMETER, 1))
-    moved[count // 2 :] |= rng.random((count - count // 2, size)) < 1 / size
-    probes = np.where(moved, rng.normal(0, 1.3, moved.shape), sampler.resampled(count, rng))
-    typical = sampler.weights @ (sampler.log_likelihoods + sampler.log_prior(sampler.scores))
-    # A distant probe need only come close, since its own peak may be higher still. A near one
-    # must beat the peak that was found, which lies half a nat a parameter above a typical draw.
-    distant = _distances(sampler.shape, probes) > _ELSEWHERE
-    needed = typical + np.where(distant, -_WITHIN_REACH, size / 2 + _NEGLIGIBLE)
-    needed -= sampler.log_prior(probes)
-    margins = likelihood(probes) - needed
-    if not likelihood.exact:
-        # A noisy estimate is mostly too low, so a place is dismissed only on a precise one.
-        again = likelihood(probes) - needed
-        with np.errstate(invalid="ignore"):
-            hopes = np.maximum(margins, again) + 2 * np.abs(margins - again)
-        hopeful = [at for at in np.argsort(-hopes)[:_RECHECKED] if hopes[at] > 0]
-        if not hopeful:
-            return None
-        margins[:] = -np.inf
-        margins[hopeful] = likelihood.using(most_particles)(probes[hopeful]) - needed[hopeful]
-    if not (margins > 0).any():
-        return None
-    best = np.nanargmax(margins)
-    near = np.minimum(np.square(2 * sampler.moments().sd), 0.1)
-    return Normal(probes[best], np.diag(np.where(moved[best], 0.1, near)))
-
-
-def _distances(shape: Normal, scores: Floats) -> Floats:
-    """From the mean, in SDs."""
-    mean, covariance = shape
-    offsets = scores - mean
-    squares: Floats = (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=1)
-    return np.sqrt(squares)
-
-
 def _noise(sampler: Sampler, likelihood: Likelihood) -> float:
     """The variance of the log likelihood's estimate, at the draws that shape the next round."""
     if likelihood.exact:
@@ -276,7 +183,7 @@ def _noise(sampler: Sampler, likelihood: Likelihood) -> float:
 
 def best_scores(posterior: Posterior) -> Floats:
     """The log likelihoods of responses and of choices, at the best of a few central points."""
-    sampler, likelihood = posterior
+    sampler, likelihood = posterior.sampler, posterior.likelihood
     ranked = sampler.scores[np.argsort(-sampler.log_likelihoods)]
     points = np.array([sampler.moments().mean, *(ranked[:top].mean(axis=0) for top in (1, 8, 64))])
     judge = likelihood if likelihood.surface else likelihood.using(4 * likelihood.particles)

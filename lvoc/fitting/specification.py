@@ -30,6 +30,23 @@ class Specification:
         priors = {name: list(map(float, prior)) for name, prior in self.priors.items()}
         return json.dumps({"fixed": self.fixed, "priors": priors}, separators=(",", ":"))
 
+    @property
+    def additions(self) -> list[str]:
+        """The freed parameters that the plain model holds at 0, if the fit can do without each."""
+        off = {each.name for each in self.model.parameters if each.default == 0}
+        return [
+            name
+            for name, prior in self.priors.items()
+            if name in off.difference(self.model.fitted)
+            and prior.low <= 0 <= prior.high
+            and len(self.priors) > 1
+        ]
+
+    def holding(self, name: str, value: float) -> "Specification":
+        """The same, with one of the free parameters fixed."""
+        priors = {other: prior for other, prior in self.priors.items() if other != name}
+        return Specification(self.model, priors, self.fixed | {name: value})
+
     def values_at(self, scores: Floats) -> dict[str, Floats]:
         """The free parameters at normal scores of their priors, which run along the last axis."""
         return {

@@ -30,13 +30,18 @@ def refusal(run: Run) -> str | None:
 
 
 def judge(posterior: Posterior) -> Verdict:
-    sampler, likelihood = posterior
+    sampler, likelihood = posterior.sampler, posterior.likelihood
     specification, run = likelihood.specification, likelihood.run
     names, moments = np.array(list(specification.priors)), sampler.moments()
     vague, notes = moments.sd > _BARELY_NARROWED, []
     if likelihood.surface:
         notes.append("The run is long, so its posterior was approximated by a normal distribution.")
-    if not posterior.converged:
+    if posterior.outdone:
+        notes.append(
+            "The search did not converge: it found values that explain the trials much better "
+            "than these estimates do, but could not explore around them. Try narrower priors."
+        )
+    elif not posterior.converged:
         notes.append(
             "The search did not converge, so take the estimates, intervals and scores as rough. "
             + (

@@ -85,14 +85,14 @@ def test_the_evidence_and_the_transfer_score_are_those_of_numerical_integration(
     )
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_person_who_changes_does_not_leave_the_fit_on_the_early_peak(seed):
-    """The early peak keeps the slow time and calls all of transfer lapses, which is far worse."""
+    """The early peak calls all of transfer lapses, and is 98 nats worse. Another is 7 worse."""
     trials = lvoc.simulate("wsls", 1, seed=2, nondecision=0.9, lapse=0)
     hurried = trials.assign(rt_ms=trials["rt_ms"] - 700 * (trials["phase"] == "transfer"))
     fit = lvoc.fit(hurried, "sr", seed).iloc[0]
     guided = lvoc.fit(hurried, "sr", seed, priors={"nondecision": (0, 0.3)}).iloc[0]
-    assert fit["log_likelihood"] > guided["log_likelihood"] - 10  # the early peak is 98 below
+    assert fit["log_likelihood"] > guided["log_likelihood"] - 2
 
 
 def test_parameters_can_be_fixed_freed_and_given_priors():
