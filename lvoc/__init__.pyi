@@ -13,6 +13,7 @@ from .fitting.group.targets import Population as Population
 from .fitting.latents import latents as latents
 from .fitting.likelihood import log_likelihood as log_likelihood
 from .fitting.participants import fit as fit
+from .fitting.population import PopulationFit as PopulationFit
 from .fitting.population import fit_population as fit_population
 from .fitting.prediction import learned_values as learned_values
 from .fitting.prediction import replay as replay

@@ -14,7 +14,7 @@ from lvoc.fitting.columns import TAILS
 from lvoc.task.outcomes import is_simulated
 
 if TYPE_CHECKING:
-    from lvoc.fitting.population import Population
+    from lvoc.fitting.population import PopulationFit
 
 CAPTIONS = {
     "population": (
@@ -37,7 +37,7 @@ _MOST_INTERVALS = 150  # more people than this get thinner marks
 
 
 @styled()
-def population_figure(population: "Population") -> Figure:
+def population_figure(population: "PopulationFit") -> Figure:
     """A panel for each parameter."""
     summary, fits = population.summary, population.participants
     names = summary["parameter"].unique()
@@ -65,7 +65,7 @@ def population_figure(population: "Population") -> Figure:
 
 
 @styled()
-def effects_figure(population: "Population") -> Figure:
+def effects_figure(population: "PopulationFit") -> Figure:
     """A panel for each predictor and parameter."""
     summary = population.summary
     pairs = [
@@ -121,7 +121,7 @@ def _by_label(
 
 
 def _grid(
-    population: "Population", count: int, blocks: int = 1, legend: bool = False
+    population: "PopulationFit", count: int, blocks: int = 1, legend: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """`blocks` of `count` panels, each block beginning a row."""
     rows = math.ceil(count / _MOST_COLUMNS)

@@ -51,7 +51,7 @@ _SHRUNKEN = "The estimates and draws also use what the other people show about t
 
 
 @dataclass(frozen=True, repr=False)
-class Population:
+class PopulationFit:
     """What `fit_population` found. Read `converged` and `notes` before the `summary`."""
 
     model: str
@@ -102,7 +102,7 @@ def fit_population(
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress = silent,
-) -> Population:
+) -> PopulationFit:
     """Fit one model to everybody at once. The other arguments are those of `fit`.
 
     `predictors` are columns that have one value for each person: of `people`, a table or file with
@@ -144,7 +144,7 @@ def fit_population(
     if rough := participants["status"].eq("unconverged").sum():
         notes.append(f"The estimates of {rough:,} of the {len(rows):,} people are rough.")
     draws, meanings = _in_own_units(hierarchy, specification.priors, effects)
-    return Population(
+    return PopulationFit(
         model=model.name,
         summary=_summary(draws, meanings, hierarchy.sampler.effective_samples),
         participants=participants,

@@ -6,14 +6,14 @@ import pandas as pd
 
 from lvoc import __version__
 from lvoc.figures.population import CAPTIONS, effects_figure, population_figure
-from lvoc.fitting.population import Population
+from lvoc.fitting.population import PopulationFit
 from lvoc.reports.html import Page
 from lvoc.task.outcomes import is_simulated
 
 _HEADINGS = {"meaning": "What", "mean": "Estimate", "low": "From", "high": "To"}
 
 
-def write_report(population: Population, folder: Path | str) -> Path:
+def write_report(population: PopulationFit, folder: Path | str) -> Path:
     about = f"{population.model}, fitted to {len(population.participants):,} people."
     page = Page(
         "The population",
@@ -25,7 +25,7 @@ def write_report(population: Population, folder: Path | str) -> Path:
     return page.write(folder)
 
 
-def show_population(page: Page, population: Population) -> None:
+def show_population(page: Page, population: PopulationFit) -> None:
     page.text(
         "A hierarchical model fits everybody at once. It estimates each parameter's mean and its "
         "spread between people, and it carries the uncertainty of each person's estimate into "

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import lvoc
 from lvoc.errors import InputError
+from lvoc.models import resolve
 from lvoc.progress import Progress
 from lvoc_app.database.connection import Database
 from lvoc_app.exports.selection import select_runs
@@ -29,6 +30,9 @@ def write_report(database: Database, job: Claim, progress: Progress) -> Outcome:
         fits = whole_table(connection, selection, "fits")
         people = whole_table(connection, selection, "participants")
         departures = log_of(connection, selection)
+    # By its file, so that the command which the report gives for repeating it names that file.
+    files_of = {resolve(source).name: source for source in job.own_models}
+    models = models_for(study.spec.plan, job.own_models)
     with scratch_folder(database, job) as folder:
         analysis = lvoc.analyze(
             trials,
@@ -37,7 +41,7 @@ def write_report(database: Database, job: Claim, progress: Progress) -> Outcome:
             plan=study.spec.plan,
             fingerprint=selection.fingerprint,
             departures=departures,
-            models=models_for(study.spec.plan, job.own_models),
+            models=[files_of.get(model.name, model.name) for model in models],
             fits=fits,
             people=people,
             seed=job.arguments["seed"],

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from lvoc import __version__
-from lvoc.fitting.population import Population
+from lvoc.fitting.population import PopulationFit
 from lvoc.models import Prior
 from lvoc.reports.analysis import participant_fits, population
 from lvoc.reports.analysis.behavior import Tests
@@ -57,7 +57,7 @@ def write(
     tests: Tests,
     diffusion: Diffusion | str,
     fits: Fits | str,
-    spread: Population | str,
+    spread: PopulationFit | str,
 ) -> None:
     page.heading("Methods")
     page.text(
@@ -247,7 +247,7 @@ def _diffusion(diffusion: Diffusion, design: Design) -> Iterator[str]:
     )
 
 
-def _models(fits: Fits | str, spread: Population | str) -> Iterator[str]:
+def _models(fits: Fits | str, spread: PopulationFit | str) -> Iterator[str]:
     if not isinstance(fits, str):
         yield (
             f"We fitted {listed(model.name for model in fits.models)} to each participant's "

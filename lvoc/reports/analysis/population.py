@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lvoc.errors import InputError
-from lvoc.fitting.population import Population, fit_population
+from lvoc.fitting.population import PopulationFit, fit_population
 from lvoc.fitting.predictors import PeopleSource, people_table
 from lvoc.models import Model
 from lvoc.progress import Progress
@@ -38,7 +38,7 @@ def request(
 
 def fit(
     sample: Sample, models: list[Model], asked: Request, settings: Settings, progress: Progress
-) -> Population | str:
+) -> PopulationFit | str:
     """The fit, or the reason that there is none."""
     if "population" in settings.skip:
         return SKIPPED
@@ -62,14 +62,14 @@ def fit(
         return f"It could not be fitted: {reason}."
 
 
-def warnings(fitted: Population | str) -> list[str]:
+def warnings(fitted: PopulationFit | str) -> list[str]:
     if isinstance(fitted, str):
         return [] if fitted in (SKIPPED, NOT_ASKED) else [f"There is no population fit. {fitted}"]
     doubt = "The population fit did not converge, so do not rely on its estimates."
     return [] if fitted.converged else [doubt]
 
 
-def write(page: Page, sample: Sample, fitted: Population | str) -> None:
+def write(page: Page, sample: Sample, fitted: PopulationFit | str) -> None:
     page.heading("How people differ")
     if isinstance(fitted, str):
         page.text(f"There is no population fit. {fitted}")
