@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, Integer, bindparam, func, select
 
 from lvoc.task import quality
 from lvoc.task.design import Design
@@ -47,7 +47,7 @@ def flags_of(
 
 def signs_of_a_program(connection: Connection, among: Sequence[Run]) -> dict[int, dict[str, str]]:
     """By run, the flags that hold a payment back. They need no trial table, and so are quick."""
-    found = {}
+    found: dict[int, dict[str, str]] = {}
     for digest in {run.design_digest for run in among}:
         design = stored_design(connection, digest)
         own = [run for run in among if run.design_digest == digest]
@@ -62,7 +62,7 @@ def _blocks_played(
     waits = func.coalesce(trials.c.rt_ms, design.deadline_ms) + func.coalesce(trials.c.jitter_ms, 0)
     totals = (func.sum(waits), func.max(trials.c.saved_at), func.count().filter(~trials.c.trusted))
     # Written into the statement, since a database takes only so many parameters.
-    ids = bindparam("ids", [run.id for run in among], literal_execute=True)
+    ids = bindparam("ids", [run.id for run in among], Integer, literal_execute=True)
     query = (
         select(trials.c.run_id, trials.c.phase, func.count(), *totals)
         .where(trials.c.run_id.in_(ids))
@@ -71,7 +71,7 @@ def _blocks_played(
     )
     blocks = defaultdict(list)
     for run_id, *block in connection.execute(query):
-        blocks[run_id].append(_Block(*block))
+        blocks[run_id].append(_Block._make(block))
     return blocks
 
 
