@@ -16,12 +16,11 @@ from lvoc.fitting.columns import INTERVAL
 from lvoc.fitting.participants import checked_seed
 from lvoc.fitting.recovery import confusion, own_fits, parameter_recovery, simulate_and_fit
 from lvoc.fitting.specification import Fixed, Free, Priors, specify
-from lvoc.models import ModelSource
+from lvoc.models import DEFAULT_MODELS, ModelSource
 from lvoc.progress import Progress, silent
 from lvoc.reports.html import Page
 from lvoc.task.design import Design
 
-MODELS = ("lvoc", "wsls", "sr")
 FEWEST, MOST = 3, 20_000
 GOOD_R, FAIR_R, MOST_WINS = 0.9, 0.7, 0.9
 _BY_CHANCE = 0.05  # of calling any of a model's coverages too low, if none is
@@ -65,7 +64,7 @@ def recover(
         rivals = math.ceil(n / 3) if models is None else n
     if not isinstance(rivals, int) or not 0 <= rivals <= MOST:
         raise InputError(f"rivals must be a whole number from 0 to {MOST:,}, not {rivals}")
-    specifications = specify(MODELS if models is None else models, fixed, free, priors)
+    specifications = specify(DEFAULT_MODELS if models is None else models, fixed, free, priors)
     seed = checked_seed(seed)
     if output is not None:
         Path(output).expanduser().mkdir(parents=True, exist_ok=True)  # fail before the work
