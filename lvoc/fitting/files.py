@@ -7,9 +7,17 @@ from typing import TypeAlias
 import pandas as pd
 
 from lvoc.errors import InputError
-from lvoc.task.spreadsheets import as_text_in_spreadsheets, without_apostrophe
+from lvoc.fitting.columns import FIT_COLUMNS, fit_columns
+from lvoc.task.reading.layouts import Layout
+from lvoc.task.reading.tables import read_table
+from lvoc.task.spreadsheets import as_text_in_spreadsheets
 
 FitsSource: TypeAlias = pd.DataFrame | Path | str
+
+_KEYS = ("participant", "model")
+_LAYOUT = Layout("fits", _KEYS, _KEYS, [each.name for each in fit_columns([])], reads_others=True)
+_TEXT = {column.name for column in FIT_COLUMNS if column.dtype == "str"}
+_NUMBERS = {column.name for column in FIT_COLUMNS} - _TEXT
 
 
 def write_fits(fits: pd.DataFrame, path: Path | str) -> None:
@@ -27,12 +35,14 @@ def read_fits(source: FitsSource, needed: Iterable[str] = ()) -> pd.DataFrame:
         elif Path(source).suffix == ".parquet":
             fits = pd.read_parquet(Path(source))
         else:
-            ids, text = {"participant": without_apostrophe}, {"digest": "str", "version": "str"}
-            fits = pd.read_csv(Path(source), converters=ids, dtype=text)
+            fits = read_table(source, _LAYOUT, _TEXT)
     except (ValueError, TypeError, OSError) as error:
         raise not_fits(error) from None
     if absent := [name for name in needed if name not in fits]:
         raise not_fits(f"there is no column {', '.join(absent)}")
+    for name in _NUMBERS.intersection(fits.select_dtypes("str")):
+        if len(odd := fits[name][pd.to_numeric(fits[name], errors="coerce").isna()].dropna()):
+            raise not_fits(f"{name} is {odd.iloc[0]!r}, not a number")
     return fits
 
 

@@ -1,25 +1,24 @@
 """From columns that describe people to the design matrix of a population's fit."""
 
-import csv
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from python_calamine import CalamineError
 
 from lvoc.errors import InputError
+from lvoc.task.reading.cells import BLANK, Cells
+from lvoc.task.reading.files import cells_of_file, cells_of_frame, mistakes_in
+from lvoc.task.reading.layouts import Layout
 from lvoc.task.spreadsheets import without_apostrophe
 
 Floats = NDArray[np.float64]
 PeopleSource: TypeAlias = pd.DataFrame | Path | str
 
 MOST_LEVELS = 8
-# pandas would take the label None, as of a medication, for a missing value.
-_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL"]
-_AS_TEXT = {"dtype": str, "keep_default_na": False, "na_values": _MISSING}
 
 
 class Effect(NamedTuple):
@@ -38,14 +37,10 @@ def people_table(
     """The predictors of each participant in the trials, indexed by ID; an unknown one is empty."""
     ids = trials["participant"].astype("str")
     table = pd.DataFrame(index=pd.Index(ids.unique(), name="participant"))
-    given = table if people is None else _read(people)
-    if not table.index.isin(given.index).any():
-        raise InputError(
-            f"the table of people has none of the trials' participants, such as {table.index[0]}"
-        )
+    given = table if people is None else _people(people, predictors, trials.columns, table.index)
     for name in predictors:
         if name in given:
-            column = given[name].reindex(table.index)
+            table[name] = given[name]
         elif name in trials:
             grouped = trials[name].groupby(ids, observed=True)
             if (varies := grouped.nunique() > 1).any():
@@ -53,59 +48,75 @@ def people_table(
                     f"{name} changes within participant {varies.idxmax()}, and a predictor needs "
                     "one value for each person"
                 )
-            column = grouped.first()
+            table[name] = _people(grouped.first().reset_index(), [name], (), table.index)[name]
         else:
-            known = ", ".join(map(str, given.columns))
-            others = f"the table of people ({known})" if known else "a table of people"
             raise InputError(
-                f"the predictor {name!r} is a column neither of the trials nor of {others}"
+                f"the predictor {name!r} is no column of the trials, so give a table of people "
+                "that has it (--people on the command line)"
             )
-        table[name] = _numbers_or_labels(name, column)
     return table
 
 
-def _read(people: PeopleSource) -> pd.DataFrame:
-    try:
-        if isinstance(people, pd.DataFrame):
-            table = people.reset_index() if people.index.name == "participant" else people
-        elif (suffix := Path(people).suffix.lower()) == ".parquet":
-            table = pd.read_parquet(people)
-        elif suffix == ".xlsx":
-            table = pd.read_excel(people, engine="calamine", **_AS_TEXT)
-        else:
-            table = pd.read_csv(people, sep=None, engine="python", encoding="utf-8-sig", **_AS_TEXT)
-    except (OSError, ValueError, TypeError, csv.Error, CalamineError) as error:
-        raise InputError(f"the table of people cannot be read: {error}") from None
-    table = table.rename(columns=lambda name: str(name).strip())
-    table = table.rename(
-        columns=lambda name: "participant" if name.lower() == "participant" else name
-    )
-    if "participant" not in table:
-        raise InputError("the table of people needs a column called participant")
-    table = table[table["participant"].notna()]
-    ids = table["participant"].astype("str").str.strip().map(without_apostrophe)
-    if ids.duplicated().any():
-        raise InputError(f"the table of people has {ids[ids.duplicated()].iloc[0]} twice")
-    return table.drop(columns="participant").set_axis(ids)
+def _people(
+    source: PeopleSource, predictors: Sequence[str], optional: Collection[str], ids: pd.Index
+) -> pd.DataFrame:
+    """Those of the predictors that the source has, for these participants."""
+    needed = ["participant", *(name for name in predictors if name not in optional)]
+    layout = Layout("people", needed, ["participant"], predictors)
+    is_frame = isinstance(source, pd.DataFrame)
+    with mistakes_in("the table of people" if is_frame else source):
+        cells = cells_of_frame(source, layout) if is_frame else cells_of_file(Path(source), layout)
+        # A pandas category is labels in an order of its own, even if they look like numbers.
+        own = source.select_dtypes("category") if isinstance(source, pd.DataFrame) else {}
+        columns = {
+            name: own[name].array[cells.rows - 1]
+            if name in own
+            else _numbers_or_labels(cells, name)
+            for name in predictors
+            if name in cells
+        }
+        return pd.DataFrame(columns, _matched(cells, ids)).reindex(ids)
 
 
-def _numbers_or_labels(name: str, column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column
-    if not pd.api.types.is_numeric_dtype(column):
-        column = column.astype("str").str.strip().replace("", np.nan)
-        if not column.str.match(r"[-+−]?[.,]?\d").any():
-            labels = pd.Series(column.dropna().unique())
-            if len(alike := labels[labels.str.casefold().str.rstrip(".").duplicated(keep=False)]):
-                raise InputError(f"{name} spells one label in several ways: {', '.join(alike)}")
-            return column.astype("category")
-    numbers = pd.to_numeric(column, errors="coerce").astype(np.float64)
-    if len(odd := column[column.notna() & ~np.isfinite(numbers)]):
-        raise InputError(
-            f"{name} of {odd.index[0]} is {odd.iloc[0]!r}, which is not a number. Write numbers "
-            "with a decimal point, start labels with a letter, and leave an unknown value empty"
-        )
-    return numbers
+def _matched(cells: Cells, ids: pd.Index) -> pd.Index:
+    """Each row's ID as the trials spell it, where the two differ only in letter case."""
+    folded = ids.str.casefold()
+    spelled = dict(zip(folded, ids, strict=True)) if folded.is_unique else {}
+
+    def as_in_trials(cell: str) -> str:
+        name = _composed(without_apostrophe(cell))
+        return str(spelled.get(name.casefold(), name))
+
+    found = pd.Index(cells.text("participant", as_in_trials, missing={""}), "str")
+    cells.refuse(found.duplicated(), lambda at: f"{found[at]} is in the table twice")
+    if not found.isin(ids).any():
+        raise InputError(f"it has none of the trials' participants, such as {ids[0]}")
+    return found
+
+
+def _composed(text: str) -> str:
+    """macOS may store an accent apart from its letter."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _numbers_or_labels(cells: Cells, name: str) -> Floats | pd.Categorical:
+    written = cells.text(name, _composed, BLANK)
+    labels = written.categories
+    if labels.str.match(r"[-+−]?[.,]?\d").any():
+        try:
+            numbers = cells.numbers(name)
+            cells.refuse(
+                np.isnan(numbers) & ~written.isna(),
+                lambda at: f"{name} is {cells.cell(name, at)}, not a number",
+            )
+        except InputError as error:
+            raise InputError(
+                f"{error}. Start labels with a letter, and leave an unknown value empty"
+            ) from None
+        return numbers
+    if len(alike := labels[labels.str.casefold().str.rstrip(".").duplicated(keep=False)]):
+        raise InputError(f"{name} spells one label in several ways: {', '.join(alike)}")
+    return written.reorder_categories(sorted(labels, key=str.casefold))
 
 
 def design_matrix(people: pd.DataFrame) -> tuple[Floats, list[Effect]]:

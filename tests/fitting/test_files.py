@@ -23,3 +23,16 @@ def test_a_missing_file_or_column_is_named(tmp_path):
         read_fits(tmp_path / "fits.csv")
     with pytest.raises(InputError, match="no column status"):
         read_fits(FITS, ["model", "status"])
+
+
+def test_a_file_that_a_spreadsheet_saved_again_keeps_every_digit(tmp_path):
+    fits = FITS.assign(bic=-1 / 3, seed=2**60 + 1, digest="12e4", Seed=0.5, note=["a;b", *"cde"])
+    saved = fits.to_csv(index=False, sep=";", decimal=",")
+    (tmp_path / "fits.csv").write_text(f"My fits\n\n{saved};;;;;;\n", "utf-16")
+    pd.testing.assert_frame_equal(read_fits(tmp_path / "fits.csv"), fits, check_exact=True)
+
+
+def test_a_score_that_is_no_number_is_named(tmp_path):
+    write_fits(FITS.assign(bic=[1, 2, "#VALUE!", 4]), tmp_path / "fits.csv")
+    with pytest.raises(InputError, match="bic is '#VALUE!', not a number"):
+        read_fits(tmp_path / "fits.csv")

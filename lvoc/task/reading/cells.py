@@ -10,31 +10,34 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lvoc.errors import InputError
+from lvoc.task.reading.layouts import Layout, quoted
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—", "."})
+BLANK = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "–", "—", "."})
+MISSING = BLANK | {"none"}  # outside a trial table, none may be a label, or mean 0
 FOOTER = "end_of_file"  # Gorilla's last line
 _UNITS = {"group": "%", "rt_ms": "ms"}
 _TRUTHS = {"true": "1", "false": "0"}
 
 
-def quoted(cell: object, most: int = 40) -> str:
-    text = str(cell)
-    return repr(text if len(text) <= most else text[:most] + "…")
-
-
 class Cells:
     """A file's columns, each row's number in the file, and the settings that came with them."""
 
-    def __init__(self, table: Any, rows: NDArray[np.intp], carried: dict[str, str]) -> None:
+    def __init__(
+        self, layout: Layout, table: Any, rows: NDArray[np.intp], carried: dict[str, str]
+    ) -> None:
         self.table, self.rows, self.carried = table, rows, carried
         if nested := [field.name for field in table.schema if pa.types.is_nested(field.type)]:
             raise InputError(f"the column {nested[0]} holds lists, not single values")
-        self._drop_other_rows()
+        self._drop_other_rows(layout.marks)
         if not len(self.rows):
-            raise InputError("there are no trials")
+            raise InputError(f"there are no {layout.rows}")
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.table.column_names)
 
     def __contains__(self, column: str) -> bool:
-        return column in self.table.column_names
+        return column in self.columns
 
     def refuse(self, wrong: NDArray[np.bool_], why: Callable[[int], str]) -> None:
         """Raise for the first wrong row, if there is one; `why` gets its place."""
@@ -76,6 +79,17 @@ class Cells:
         )
         return codes
 
+    def holds_text(self, column: str) -> bool:
+        """Whether a column is text, as all are in a CSV file, and not of a type of its own."""
+        kind = self.table[column].type
+        kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+        return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+    def holds_numbers(self, column: str) -> bool:
+        """Whether every cell is a number or blank."""
+        written = pa.array(self.text(column, missing=BLANK).categories, pa.string())
+        return bool(np.isfinite(_parsed(written, "")[0]).all())
+
     def numbers(self, column: str) -> NDArray[np.float64]:
         """NaN where empty."""
         cells = self.table[column]
@@ -84,7 +98,14 @@ class Cells:
             values = np.asarray(cells.to_numpy(), np.float64)
         elif (values := _plain_decimals(cells)) is None:
             codes, distinct = _distinct(cells)
-            values = _parsed(distinct, _UNITS.get(column, ""))[codes]
+            values, unclear = (each[codes] for each in _parsed(distinct, _UNITS.get(column, "")))
+            self.refuse(
+                unclear,
+                lambda at: (
+                    f"{column} is {self.cell(column, at)}, which could mean {values[at]:g} or "
+                    f"{1000 * values[at]:.0f}; write this column's numbers without commas"
+                ),
+            )
         self.refuse(
             np.isinf(values), lambda at: f"{column} is {self.cell(column, at)}, not a number"
         )
@@ -102,16 +123,16 @@ class Cells:
         )
         return values.astype(np.int64)
 
-    def _drop_other_rows(self) -> None:
-        """A row with no trial number, word or ink is not a trial, whatever else it holds.
+    def _drop_other_rows(self, marks: Sequence[str]) -> None:
+        """A row with no trial number, word or ink, say, is not a trial, whatever else it holds.
 
         Such are empty rows, instruction screens, a footer, and the header where files were joined.
         """
         other = np.arange(len(self.rows))
-        for column in ("ink", "word", "trial"):
+        for column in marks or self.columns:
             cells = self.table[column]
-            codes, distinct = _distinct(cells if column == "ink" else cells.take(other))
-            nothing = {*MISSING, FOOTER, column}
+            codes, distinct = _distinct(cells.take(other) if len(other) < len(cells) else cells)
+            nothing = {*(("",) if column == "participant" else MISSING), FOOTER, column}
             blank = [as_name(cell) in nothing for cell in distinct.to_pylist()]
             other = other[np.array(blank, bool)[codes]]
         if len(other):
@@ -145,28 +166,29 @@ def _plain_decimals(cells: Any) -> NDArray[np.float64] | None:
     return np.asarray(values) if certain.any() else None
 
 
-def _parsed(cells: Any, unit: str) -> NDArray[np.float64]:
-    """Numbers, with NaN for nothing and infinity for what is no number."""
+def _parsed(cells: Any, unit: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Numbers, with NaN for nothing and infinity for what is no number; and which are ambiguous."""
     text = pd.Series(cells, dtype="str").str.strip().str.lower()
     text = text.str.removesuffix(unit).str.strip().replace(_TRUTHS)
     missing = text.isin(MISSING)
     text = text.str.replace("(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
     decimals = _decimal_marks(text)
+    unclear = text.str.fullmatch(r"-?\d+,\d{3}") & (decimals is None)
     for mark in ".,":
-        if mark not in decimals:
+        if decimals is not None and mark not in decimals:
             grouped = text.str.fullmatch(rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d*)?")
             text = text.mask(grouped, text.str.replace(mark, ""))
     text = text.str.replace(",", ".").str.replace("−", "-")
     valid = text.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
     numbers = pa.array(text.where(valid, "inf").mask(missing, "nan")).cast(pa.float64())
-    return np.asarray(numbers, np.float64)
+    return np.asarray(numbers, np.float64), unclear.to_numpy(bool)
 
 
-def _decimal_marks(cells: pd.Series) -> str:
+def _decimal_marks(cells: pd.Series) -> str | None:
     """Which of the point and the comma are decimal marks in a column, not thousands separators.
 
     A mark is decimal if some cell could be read no other way. Where every cell with a mark is
-    like 1.395, a neighbour like 778 shows that it means thousands.
+    like 1.395, a neighbour like 778 shows that it means thousands. Without one, it is None.
     """
     marks = "".join(
         mark
@@ -175,4 +197,4 @@ def _decimal_marks(cells: pd.Series) -> str:
             rf"(?:^-?0?|\d{{3}})\{mark}\d+$|\{mark}(?:\d{{0,2}}|\d{{4,}})(?:e[-+]?\d+)?$"
         ).any()
     )
-    return marks or ("" if cells.str.fullmatch(r"\d{3}").any() else ".,")
+    return marks or ("" if cells.str.fullmatch(r"\d{3}").any() else None)

@@ -12,18 +12,18 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from lvoc.errors import InputError
-from lvoc.task.columns import COLUMNS, MINIMAL
-from lvoc.task.reading.cells import FOOTER, Cells, as_name, quoted
+from lvoc.task.columns import COLUMNS
+from lvoc.task.reading.cells import FOOTER, Cells, as_name
+from lvoc.task.reading.layouts import Layout, quoted
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # likeliest first: nearly any bytes pass for the last
 DELIMITERS = ",;\t| "
 HEADER_WITHIN_ROWS, HEADER_WITHIN_BYTES = 50, 100_000
-DERIVED = ("choice", "points", "goal_consistent")  # always scored afresh
 _NUMBER = re.compile(r'[\s"]*[\d.,]+\s*%?[\s"]*$')
 
 
 class Header(NamedTuple):
-    matches: int  # how many of the minimal columns it names
+    matches: int  # how many of the needed columns it names
     names: list[str]
     delimiter: str = ","
     row: int = 0
@@ -31,27 +31,13 @@ class Header(NamedTuple):
     sample: Sequence[Sequence[str]] = ()  # the first rows below it
 
     @property
-    def complete(self) -> bool:
-        return self.matches == len(MINIMAL)
+    def merit(self) -> tuple[int, bool, int]:
+        """A title such as "Participant data" may name a needed column too, but has fewer cells."""
+        return self.matches, self.delimiter != " ", sum(map(bool, self.names))
 
 
-def known_columns(header: Sequence[str]) -> dict[str, int]:
-    """Where a header has each column that we read. "RT (ms)" and "rt.ms" are both rt_ms."""
-    names = [_plain(name) for name in header]
-    if missing := [name for name in MINIMAL if name not in names]:
-        found = ", ".join(quoted(name) for name in header[:12]) or "none"
-        raise InputError(
-            f"there is no column {', '.join(missing)}. A trial table needs "
-            f"{', '.join(MINIMAL)}; this one has {found}"
-        )
-    known = [name for name in COLUMNS if name in names and name not in DERIVED]
-    if twice := [name for name in known if names.count(name) > 1]:
-        raise InputError(f"there are two columns named {twice[0]}; keep one")
-    return {name: names.index(name) for name in known}
-
-
-def find_header(text: bytes) -> Header:
-    """The early row that, under some delimiter, names most of the minimal columns."""
+def find_header(text: bytes, layout: Layout) -> Header:
+    """The early row that, under some delimiter, names most of the needed columns."""
     lines = text[:HEADER_WITHIN_BYTES].splitlines(keepends=True)
     decoded = [line.decode(errors="replace") for line in lines]
     best = Header(-1, [])
@@ -59,14 +45,13 @@ def find_header(text: bytes) -> Header:
         reader = csv.reader(decoded, delimiter=delimiter)
         rows = [(row, reader.line_num) for row in islice(reader, HEADER_WITHIN_ROWS)]
         for number, (row, last_line) in enumerate(rows, 1):
-            if (matches := len(set(map(_plain, row)) & set(MINIMAL))) > best.matches:
+            if (header := Header(layout.matches(row), row, delimiter, number)).merit > best.merit:
                 sample = [later for later, _ in rows[number:] if any(later)]
-                end = sum(map(len, lines[:last_line]))
-                best = Header(matches, row, delimiter, number, end, sample)
+                best = header._replace(end=sum(map(len, lines[:last_line])), sample=sample)
     return best
 
 
-def cells_of_text(content: bytes, most_rows: int) -> Cells:
+def cells_of_text(content: bytes, layout: Layout, most_rows: int) -> Cells:
     text = _as_utf8(content)
     if text is None or b"\0" in text:
         line = text and text.count(b"\n", 0, text.index(b"\0")) + 1
@@ -78,10 +63,10 @@ def cells_of_text(content: bytes, most_rows: int) -> Cells:
         raise InputError("is empty")
     if (lines := text.count(b"\n") or text.count(b"\r")) > most_rows:
         raise InputError(f"has {lines:,} rows, and the limit is {most_rows:,}")
-    header = find_header(text)
-    places, width = known_columns(header.names), len(header.names)
+    header = find_header(text, layout)
+    places, width = layout.places(header.names), len(header.names)
     if header.end == len(text):
-        raise InputError("there are no trials")
+        raise InputError(f"there are no {layout.rows}")
     whole = [row for row in header.sample if len(row) >= width]
     if whole and len(whole[0]) == width + 1:
         shift = _row_names(whole, places, width)
@@ -89,7 +74,7 @@ def cells_of_text(content: bytes, most_rows: int) -> Cells:
     table, rows = _parse(text, header, width, places)
     if rows.max(initial=0) < lines and text.count(b'"', header.end) % 2:
         raise InputError("a quotation mark is never closed, and swallows the rows after it")
-    return Cells(table, rows, {})
+    return Cells(layout, table, rows, {})
 
 
 def _row_names(rows: Sequence[Sequence[str]], places: dict[str, int], width: int) -> bool:
@@ -98,7 +83,8 @@ def _row_names(rows: Sequence[Sequence[str]], places: dict[str, int], width: int
 
     def misplaced(shift: int) -> int:
         numeric = {"group": True, "trial": True, "word": False, "ink": False, "response": False}
-        cells = ((row[places[name] + shift], numeric[name]) for row in rows for name in numeric)
+        names = numeric.keys() & places.keys()
+        cells = ((row[places[name] + shift], numeric[name]) for row in rows for name in names)
         return sum(bool(_NUMBER.match(cell)) != wanted for cell, wanted in cells)
 
     return any(row[-1] for row in rows) or misplaced(1) < misplaced(0)
@@ -129,10 +115,8 @@ def _parse(text: bytes, header: Header, width: int, places: dict[str, int]) -> t
         return "skip"
 
     repeating = pa.dictionary(pa.int32(), pa.string())
-    types = {
-        str(place): pa.string() if COLUMNS[name].dtype in ("float64", "str") else repeating
-        for name, place in places.items()
-    }
+    few = {name for name, column in COLUMNS.items() if column.dtype not in ("float64", "str")}
+    types = {str(at): repeating if name in few else pa.string() for name, at in places.items()}
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(text)[header.end :]),
@@ -156,7 +140,3 @@ def _parse(text: bytes, header: Header, width: int, places: dict[str, int]) -> t
         ) from None
     rows = np.delete(np.arange(len(table) + len(skipped)), np.array(skipped, int))
     return table.rename_columns(list(places)), rows + header.row + 1
-
-
-def _plain(name: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", name.casefold()))

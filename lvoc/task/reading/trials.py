@@ -16,7 +16,8 @@ from lvoc.task.inclusion import EXCLUDED
 from lvoc.task.quality import SECONDS_BELOW
 from lvoc.task.reading import identities, stimuli
 from lvoc.task.reading.cells import Cells
-from lvoc.task.reading.files import cells_of_file, cells_of_frame
+from lvoc.task.reading.files import cells_of_file, cells_of_frame, mistakes_in
+from lvoc.task.reading.layouts import TRIALS
 from lvoc.task.schedule import TRAINING
 from lvoc.task.scoring import NONE
 from lvoc.task.table import named, trial_table
@@ -44,13 +45,11 @@ def read_trials(source: TrialSource, design: Design | None = None) -> pd.DataFra
     and trial. A mistake raises an `InputError` with its row, counted as a spreadsheet does.
     """
     if isinstance(source, pd.DataFrame):
-        return _scored(cells_of_frame(source), design)
+        return _scored(cells_of_frame(source, TRIALS), design)
     if not isinstance(source, str | PathLike):
         raise InputError(f"trials are a DataFrame or a file's path, not a {type(source).__name__}")
-    try:
-        return _scored(cells_of_file(Path(source).expanduser()), design)
-    except InputError as error:
-        raise InputError(f"{Path(source).name}: {error}") from None
+    with mistakes_in(source):
+        return _scored(cells_of_file(Path(source), TRIALS), design)
 
 
 def as_trial_table(source: TrialSource, design: Design | None = None) -> pd.DataFrame:
@@ -65,7 +64,7 @@ def as_trial_table(source: TrialSource, design: Design | None = None) -> pd.Data
     types = dict(zip(source.columns, source.dtypes.tolist(), strict=True))
     if "design" in source.attrs and all(str(types.get(c.name)) == c.dtype for c in CORE):
         return source
-    return _scored(cells_of_frame(source), design, sort=False)
+    return _scored(cells_of_frame(source, TRIALS), design, sort=False)
 
 
 def _scored(cells: Cells, given: Design | None, *, sort: bool = True) -> pd.DataFrame:
