@@ -18,7 +18,7 @@ _STROOP_PANELS = {
 
 
 def run_label(model: str, parameters: str) -> str:
-    return f"{RULES[model]}, {parameters}"
+    return f"{RULES[model].title}, {parameters}"
 
 
 @styled()
@@ -93,7 +93,7 @@ def adaptation_figure(values: pd.DataFrame) -> Figure:
 
 def _runs(values: pd.DataFrame) -> dict[str, pd.DataFrame]:
     groups = values.groupby(["model", "parameters"], sort=False)
-    ordered = sorted(groups, key=lambda group: list(RULES).index(group[0][0]))
+    ordered = sorted(groups, key=lambda group: RULES[group[0][0]].code)
     return {run_label(*key): rows.set_index("measure") for key, rows in ordered}
 
 

@@ -12,7 +12,7 @@ from lvoc.models.general.alternatives import first_state
 from lvoc.models.general.belief import Floats, prior_state
 from lvoc.models.general.interference import Interference
 from lvoc.models.general.paradigm import Features, Paradigm, Parameters, SequenceParadigm, Task
-from lvoc.models.general.parameters import RW, Settings, settings
+from lvoc.models.general.parameters import RW, Rule, Settings, settings
 from lvoc.models.general.sequence import Sequences
 from lvoc.models.general.stimuli import Stimuli
 
@@ -50,16 +50,16 @@ class Arrays:
         else:
             raise InputError("a paradigm is a subclass of Paradigm or of SequenceParadigm")
 
-    def at(self, model: str, p: Parameters) -> tuple[Interference | Sequences, Floats, Settings]:
-        """(the task, a learner's first state, the settings) for one model and its parameters."""
-        s = settings(model, p)
+    def at(self, rule: Rule, p: Parameters) -> tuple[Interference | Sequences, Floats, Settings]:
+        """(the task, a learner's first state, the settings) for one rule and its parameters."""
+        s = settings(rule, p)
         means = self._by_weight(self.paradigm.prior_means(p), 0.0, "prior_means")
         sds = self._by_weight(self.paradigm.prior_sds(p), p.prior_sd, "prior_sds")
         if (sds < 0).any():
             raise InputError("prior_sds must not be negative")
         task: Interference | Sequences
         if isinstance(self.paradigm, Paradigm):
-            task = self._interference(self.paradigm, model, p)
+            task = self._interference(self.paradigm, rule, p)
             plain, scaled = means.reshape(2, -1)
             associations = plain + task.signals[:, None] * scaled
         else:
@@ -69,17 +69,17 @@ class Arrays:
         if s.model == RW and s.learning_rate * (self._features**2).sum(-1).max() > 2:
             highest = 2 / (self._features**2).sum(-1).max()
             raise InputError(f"with these features a learning_rate above {highest:.3g} diverges")
-        if model != "lvoc":
+        if not rule.has_belief:
             return task, first_state(associations), s
         merging = self._merging if isinstance(task, Interference) else np.eye(len(means))
         return task, prior_state(merging @ means, merging * sds**2 @ merging.T), s
 
-    def _interference(self, paradigm: Paradigm, model: str, p: Parameters) -> Interference:
-        continuous = model == "lvoc" and not len(paradigm.signals)
+    def _interference(self, paradigm: Paradigm, rule: Rule, p: Parameters) -> Interference:
+        continuous = rule.has_belief and not len(paradigm.signals)
         curved = continuous and not self._is_linear(paradigm, p)
         levels = [float(c) for c in (GRID if curved else paradigm.signals)] or [0.0, 1.0]
         trials = self.stimuli.trials
-        plain, scaled = self._regressors if model == "lvoc" else (self._features, self._features)
+        plain, scaled = self._regressors if rule.has_belief else (self._features, self._features)
         drifts = [[paradigm.drift(trial, c, p) for c in levels] for trial in trials]
         rewards = [[paradigm.reward(trial, ok, p) for ok in (False, True)] for trial in trials]
         outcomes = _numbers(drifts, "drift"), _numbers(rewards, "reward")

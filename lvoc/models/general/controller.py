@@ -19,7 +19,7 @@ from lvoc.models.general.arrays import Arrays
 from lvoc.models.general.belief import Floats
 from lvoc.models.general.interference import Integers, Interference
 from lvoc.models.general.paradigm import Parameters, SequenceParadigm, Task
-from lvoc.models.general.parameters import COMMON, RULES, unused
+from lvoc.models.general.parameters import COMMON, RULES
 from lvoc.models.general.table import checked_table, runs_of
 from lvoc.models.model import Latent, Model, Run
 from lvoc.models.parameter import Parameter, Values
@@ -50,11 +50,12 @@ class Controller(Model):
         if rule not in RULES:
             raise InputError(f"there is no model {rule!r}; choose from {', '.join(RULES)}")
         self.paradigm, self.rule, self.arrays = paradigm, rule, Arrays(paradigm)
-        self.name, self.title = name or rule, name or RULES[rule]
+        self._rule = RULES[rule]
+        self.name, self.title = name or rule, name or self._rule.title
         own = {key: _declared(key, value) for key, value in paradigm.parameters().items()}
         is_sequence = isinstance(paradigm, SequenceParadigm)
-        idle = unused(rule, is_sequence)
-        self.latents = () if is_sequence else LATENTS if rule == "lvoc" else LATENTS[:2]
+        idle = self._rule.unused(is_sequence)
+        self.latents = () if is_sequence else LATENTS if self._rule.has_belief else LATENTS[:2]
         self.parameters = [each for key, each in (own | COMMON | own).items() if key not in idle]
         self._defaults = {key: each.default for key, each in (COMMON | own).items()}
 
@@ -66,7 +67,7 @@ class Controller(Model):
         methods = [
             method for _, method in inspect.getmembers(type(self.paradigm), inspect.isfunction)
         ]
-        task = self.arrays.at(self.rule, self.named({}))[0]
+        task = self.arrays.at(self._rule, self.named({}))[0]
         return fingerprint([self.name, self.rule, *methods, *task], as_written)
 
     def named(self, given: Mapping[str, Any]) -> Parameters:
@@ -129,7 +130,7 @@ class Controller(Model):
 
     def play(self, p: Parameters, orders: Integers, rng: Generator) -> Iterator[Floats]:
         """Batches of records, shaped (`arrays.recorded`, agent, trial), with times in seconds."""
-        task, start, s = self.arrays.at(self.rule, p)
+        task, start, s = self.arrays.at(self._rule, p)
         size = max(1, _BATCH_NUMBERS // (start.size + orders.shape[1]))
         for first in range(0, len(orders), size):
             batch = orders[first : first + size]
@@ -142,7 +143,7 @@ class Controller(Model):
     def _filter(
         self, record: np.void, run: Run, rng: Generator, particles: int, trace: Floats
     ) -> float:
-        task, start, s = self.arrays.at(self.rule, self._of(record))
+        task, start, s = self.arrays.at(self._rule, self._of(record))
         if particles > (most := MOST_NUMBERS // start.size):
             raise InputError(f"with so many features, particles must be at most {most:,}")
         outcomes = np.array([run.trials["rt"], run.trials["response"]])

@@ -7,8 +7,7 @@ from lvoc.compiled import kernel
 from lvoc.models.general.paradigm import Parameters
 from lvoc.models.parameter import Parameter
 
-RULES = {"lvoc": "LVOC", "rw": "Rescorla-Wagner", "wsls": "Win-Stay Lose-Shift"}
-LVOC, RW, WSLS = range(3)
+LVOC, RW, WSLS = range(3)  # the rules, as the kernels know them
 LAPSE_SECONDS = 3.0
 
 # Part of a trial. It allocates nothing, so it need not count references, which would cost more
@@ -59,12 +58,27 @@ COMMON = {
 }
 
 
-def unused(rule: str, is_sequence: bool) -> set[str]:
-    """The common parameters that a rule never reads in this kind of paradigm."""
-    parts = [_PRICE] if rule == "lvoc" else [_BELIEF, _INTENSITY]
-    parts += [] if rule == "rw" else [_RATE]
-    parts += [_INTENSITY, _PRICE, _DIFFUSION] if is_sequence else [_SEQUENCE]
-    return {facts[0] for part in parts for facts in part}
+class Rule(NamedTuple):
+    """A way of choosing control."""
+
+    title: str
+    code: int
+    facts: list[_Facts]  # of the parameters that are its own
+    cost: str  # the parameter that sets how much control costs
+    has_belief: bool = False  # about the value of any intensity; or else it has a few signals
+
+    def unused(self, is_sequence: bool) -> set[str]:
+        """The common parameters that it never reads in this kind of paradigm."""
+        others = {facts[0] for rule in RULES.values() for facts in rule.facts}
+        idle = [*_INTENSITY, *_PRICE, *_DIFFUSION] if is_sequence else _SEQUENCE
+        return others - {facts[0] for facts in self.facts} | {facts[0] for facts in idle}
+
+
+RULES = {
+    "lvoc": Rule("LVOC", LVOC, [*_BELIEF, *_INTENSITY], "cost_offset", has_belief=True),
+    "rw": Rule("Rescorla-Wagner", RW, [*_PRICE, *_RATE], "control_cost"),
+    "wsls": Rule("Win-Stay Lose-Shift", WSLS, _PRICE, "control_cost"),
+}
 
 
 class Settings(NamedTuple):
@@ -93,6 +107,6 @@ class Settings(NamedTuple):
 _TYPES = get_type_hints(Settings)
 
 
-def settings(rule: str, p: Parameters) -> Settings:
-    values = {**vars(p), "model": list(RULES).index(rule)}
+def settings(rule: Rule, p: Parameters) -> Settings:
+    values = {**vars(p), "model": rule.code}
     return Settings(*(kind(values[name]) for name, kind in _TYPES.items()))

@@ -42,12 +42,14 @@ class Candidate(NamedTuple):
         return {name: 0.0 for name in gains if name in known}
 
 
+def _whole(model: str, free: tuple[str, ...], explorations: int = 1) -> Candidate:
+    return Candidate(resolve(model).title, model, free, explorations)
+
+
 MAIN = {
-    "hybrid": Candidate("Hybrid", "hybrid", HYBRID, 2),
-    "lvoc": Candidate("LVOC", "lvoc", CONTROL, 2),
-    "keys": Candidate(
-        "Keys alone", "keys", (*NO_CONTROL, *ASSOCIATIONS, *HABIT, *KEY_VALUES, *DISCOURAGEMENT), 2
-    ),
+    "hybrid": _whole("hybrid", HYBRID, 2),
+    "lvoc": _whole("lvoc", CONTROL, 2),
+    "keys": _whole("keys", (*NO_CONTROL, *ASSOCIATIONS, *HABIT, *KEY_VALUES, *DISCOURAGEMENT), 2),
 }
 MECHANISMS = {
     "no_control": Candidate(
@@ -67,8 +69,8 @@ PAPERS = {
     "published": Candidate("LVOC with the paper's values", "lvoc", ()),
     "global_published": Candidate("Global variant with the paper's values", "lvoc-global", ()),
     "global": Candidate("Global variant", "lvoc-global", (*CONTROL, "global_prior_sd"), 1, "lvoc"),
-    "wsls": Candidate("Win-stay, lose-shift", "wsls", DIFFUSION),
-    "sr": Candidate("Stimulus-response", "sr", ("learning_rate", "inverse_temperature")),
+    "wsls": _whole("wsls", DIFFUSION),
+    "sr": _whole("sr", ("learning_rate", "inverse_temperature")),
 }
 # Results about one type of trial overlap, so they are left out together.
 FOLDS = {

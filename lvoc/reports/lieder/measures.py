@@ -12,6 +12,7 @@ from lvoc.models.general.belief import Floats
 from lvoc.models.general.controller import Controller
 from lvoc.models.general.interference import Integers
 from lvoc.models.general.paradigm import Parameters, Task
+from lvoc.models.general.parameters import RULES
 from lvoc.paradigms.braem2012 import Braem2012, Braem2012Associative
 from lvoc.paradigms.bugg2008 import Bugg2008
 from lvoc.paradigms.bugg2011 import Bugg2011
@@ -80,7 +81,7 @@ def expected_outcome(drift: Floats, p: Parameters) -> tuple[Floats, Floats]:
 
 
 def lin2016(sample: Sample) -> Measures:
-    played = sample.play(Lin2016 if sample.model == "lvoc" else Lin2016Associative)
+    played = sample.play(Lin2016 if RULES[sample.model].has_belief else Lin2016Associative)
     predicted = played.where(predicted=True)
     length, test, found = predicted.shape[1], predicted.shape[1] // 2, {}
 
@@ -113,7 +114,7 @@ def krebs2010(sample: Sample) -> Measures:
 
 
 def braem2012(sample: Sample) -> Measures:
-    paradigm, found = Braem2012 if sample.model == "lvoc" else Braem2012Associative, {}
+    paradigm, found = Braem2012 if RULES[sample.model].has_belief else Braem2012Associative, {}
     for sensitivity in (0.0, 1.0) if sample.fitting else SENSITIVITIES:
         played = sample.play(paradigm, reward_sensitivity=sensitivity)
         congruent, pays = played.where(congruent=True), played.where(rewarded=True)

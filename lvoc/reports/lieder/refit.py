@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lvoc.fitting.simulation_search import Floats, Search, Values
+from lvoc.models.general.parameters import RULES
 from lvoc.progress import Progress
 from lvoc.reports.lieder.measures import Sample, averaged
 from lvoc.reports.lieder.targets import Experiment, Target
@@ -50,8 +51,6 @@ def _parameters(experiment: Experiment, model: str, searched: Values) -> Values:
     values = dict(searched)
     if "relative_cost" in values:
         marginal = values.pop("relative_cost") * (values["intrinsic_reward"] + experiment.stake)
-        if model == "lvoc":
-            values["cost_offset"] = math.log(marginal / values["cost_slope"]) - values["cost_slope"]
-        else:
-            values["control_cost"] = marginal
+        slope = values.get("cost_slope")  # without one, the cost is linear
+        values[RULES[model].cost] = math.log(marginal / slope) - slope if slope else marginal
     return values

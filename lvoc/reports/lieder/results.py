@@ -57,7 +57,7 @@ def results(
     tables = [check(run) for run in runs]
     aims = experiment if "lvoc" in experiment.free else _aimed_at_curve(experiment, tables[0])
     for model in experiment.free:
-        rng, stage = stream(root, "refit", model), f"Refitting {RULES[model]}"
+        rng, stage = stream(root, "refit", model), f"Refitting {RULES[model].title}"
         values = refit(aims, model, rng, trials, workers=workers, stage=stage, progress=progress)
         runs.append(Run(model, "refit", values))
         tables.append(check(runs[-1]))
@@ -96,7 +96,7 @@ def _summary(by_seed: pd.DataFrame, experiment: Experiment, run: Run) -> pd.Data
 
 def _describe(run: Run, table: pd.DataFrame, experiment: Experiment) -> dict[str, float | str]:
     found = dict(zip(table["measure"], table["value"], strict=True))
-    stand_in = {"relative_cost": "cost_offset" if run.model == "lvoc" else "control_cost"}
+    stand_in = {"relative_cost": RULES[run.model].cost}
     free = [stand_in.get(name, name) for name in experiment.free.get(run.model, {})]
     printed: Mapping[str, Any] = experiment.paradigm.parameters()
     return {
