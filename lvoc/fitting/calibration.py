@@ -13,7 +13,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from lvoc.fitting.group.diffusion import approximate_means
+from lvoc.fitting.group.diffusion import approximate_means, by_group
 from lvoc.fitting.group.transfer import Transfer
 from lvoc.fitting.simulation_search import Floats, Found, Search, Values
 from lvoc.models.simulation import simulate_records
@@ -106,7 +106,7 @@ def quick_results(records: NDArray[np.void]) -> Floats:
 
     is_both = records["trial_type"][:, transfer] == TRIAL_TYPES.index("both")
     both = np.where(agents.trial_type >= 0, agents.error, -1)[is_both].reshape(len(records), -1)
-    means = approximate_means(agents).by_group
+    means = by_group(approximate_means(agents))
     cells = dict(zip((*ANALYSED_TYPES, "threshold"), means.T, strict=True))
     ends = np.cumsum([PAPER.trials_in(phase) for phase in PAPER.rewarded_phases[:2]])
     return np.array(

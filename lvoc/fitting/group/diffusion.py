@@ -6,7 +6,6 @@ model linear, and that approximation is repeated around its own solution.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +20,7 @@ Floats = NDArray[np.float64]
 TYPES = len(ANALYSED_TYPES)
 # A participant's slots: a drift for each trial type, and then these.
 LOG_THRESHOLD, START, NONDECISION, DRIFT_VARIANCE = range(TYPES, TYPES + 4)
+SHARED = 3  # the last slots, whose means are the same for every group
 OUTLIER = 0.05  # the default of `lvoc.stats.hierarchical_ddm`
 OUTLIER_ODDS = OUTLIER / (1 - OUTLIER)
 MOST_ROUNDS, SETTLED = 24, 0.004  # the second is a change in every mean between rounds
@@ -29,18 +29,13 @@ _FIRST_SD = np.array([0.4] * TYPES + [0.1, 0.01, 0.05, 0.001])
 _SHARES_SD = np.array([0] * TYPES + [1, 2, 3, 4])  # one SD serves all the drifts
 
 
-class Means(NamedTuple):
-    """For each group its drifts and its threshold; then start, non-decision time and sv²."""
-
-    values: Floats  # NaN for a cell without trials
-    influence: Floats  # a row for each participant, whose products sum to the values' covariance
-
-    @property
-    def by_group(self) -> Floats:
-        return self.values[:-3].reshape(-1, TYPES + 1)
+def by_group(means: Floats) -> Floats:
+    """Of `approximate_means`, a row for each group: its drifts, and then its threshold."""
+    return means[..., :-SHARED].reshape(*means.shape[:-1], -1, TYPES + 1)
 
 
-def approximate_means(trials: Transfer) -> Means:
+def approximate_means(trials: Transfer) -> Floats:
+    """Each group's drifts (NaN without trials) and threshold; then start, non-decision and sv²."""
     groups, slots = trials.group.max() + 1, np.arange(len(_FIRST_SD))
     parent = slots + (TYPES + 1) * np.where(slots < START, trials.group[:, None], groups - 1)
     size, sd = parent.max() + 1, _FIRST_SD.copy()
@@ -74,11 +69,9 @@ def approximate_means(trials: Transfer) -> Means:
         sd[:-1] = np.clip(np.sqrt(variance)[_SHARES_SD], _FIRST_SD / 10, _FIRST_SD * 5)[:-1]
         if np.abs(means - before).max() < SETTLED:
             break
-    influence = np.einsum("pi,pij->pj", precision * away, covariance[parent])
     thresholds = np.unique(parent[:, LOG_THRESHOLD])
     means[thresholds] = np.exp(means[thresholds] + sd[LOG_THRESHOLD] ** 2 / 2)
-    influence[:, thresholds] *= means[thresholds]
-    return Means(np.where(outer.diagonal() > 0, means, np.nan), influence)
+    return np.where(outer.diagonal() > 0, means, np.nan)
 
 
 @kernel(fastmath=True)

@@ -15,14 +15,16 @@ from scipy import stats
 
 from lvoc.errors import InputError
 from lvoc.fitting.columns import INTERVAL
-from lvoc.fitting.group.diffusion import TYPES, Floats, approximate_means
+from lvoc.fitting.group.diffusion import TYPES, Floats, by_group
 from lvoc.fitting.group.targets import (
+    PER_GROUP,
     Population,
     Target,
     drift_grid,
     drift_target,
     group_sizes,
     mean_errors,
+    replicated_means,
     response_target,
 )
 from lvoc.fitting.group.transfer import Transfer
@@ -35,10 +37,10 @@ from lvoc.task.design import PAPER, TRIAL_TYPES, Design
 from lvoc.task.outcomes import ANALYSED_TYPES, error_rates
 from lvoc.task.table_design import design_of, with_design
 
-PER_GROUP = 10  # people in each group, as in the paper
 MOST_EXPERIMENTS, MOST_SD = 10_000, 10
-FEWEST_SCORED, MOST_SEARCHED = 100, 1000  # agents in each group, for a score and in a search's step
-SCORING_ROUNDS, REFINING_ROUNDS = 5, 4
+MOST_SEARCHED = 1000  # agents in each group, in a search's step
+FEWEST_STUDIES, STUDIES_PER_NUMBER = 20, 6  # from which the numbers' covariance is estimated
+SCORING_PARTS, REFINING_ROUNDS = 5, 4
 FEWEST_REWEIGHTINGS, MOST_REWEIGHTINGS = 2, 4  # of the targets, by their errors at the point found
 PRIOR_REACH = 2.6  # a parameter is searched within these SDs of its prior's median
 FLOOR = 0.05  # of a typical error; agents that all behave alike must not make a likelihood infinite
@@ -69,6 +71,7 @@ class Agents(NamedTuple):
     population: Population
     sizes: Floats  # of the people's groups
     held: Values
+    experiments: int
 
     def play(self, values: Values, per_group: float, rng: Generator) -> Transfer:
         given: dict[str, Any] = {"lapse": self.population.lapse} | self.held | values
@@ -84,19 +87,24 @@ class Agents(NamedTuple):
         )
         return Transfer.of(records, self.design)
 
-    def predict(
-        self, target: Target, values: Values, per_group: float, rng: Generator
-    ) -> tuple[Floats, Floats]:
-        """The mean and covariance of the target's numbers, in a study of the people's size."""
-        agents = self.play(values, max(per_group, FEWEST_SCORED), rng)
-        mean, influence = target.measure(agents)
+    def replicate(self, target: Target, values: Values, rng: Generator) -> Floats:
+        """The target's numbers, with a row for each of many simulated studies."""
+        enough = STUDIES_PER_NUMBER * len(target.observed) * target.of_drifts
+        count = max(2 * self.experiments, FEWEST_STUDIES, enough)
+        agents = self.play(values, count * PER_GROUP, rng)
+        if target.of_drifts:
+            return np.nan_to_num(replicated_means(agents, self.sizes)) @ target.weights.T
+        return np.array([target.measure(study) for study in agents.studies(PER_GROUP)])
+
+    def covariance(self, target: Target, studies: Floats, per_group: float) -> Floats:
+        """Of the people's numbers less those of `per_group` agents."""
+        widening: float = 1 + self.sizes.mean() / per_group
         if not target.of_drifts:
             # With its own variances, a model whose agents are alike would win by mimicry.
-            widening = 1 + self.sizes.sum() / len(agents.group)
-            return mean, np.diag(widening * target.typical_errors**2)
-        # The 1 is for the simulated mean's own error.
-        influence *= np.sqrt(1 + np.bincount(agents.group) / self.sizes)[agents.group, None]
-        return mean, influence.T @ influence + np.diag((FLOOR * target.typical_errors) ** 2)
+            return np.diag(widening * target.typical_errors**2)
+        # The inverse of a sample's covariance is too large by this (Hartlap et al., 2007).
+        widening *= (len(studies) - 1) / (len(studies) - studies.shape[1] - 2)
+        return widening * np.cov(studies.T) + np.diag((FLOOR * target.typical_errors) ** 2)
 
 
 def fit_group(
@@ -140,15 +148,13 @@ def fit_group(
             stream(root, model.name, fitted_to),
             {"model": model.name, "fitted_to": fitted_to},
         )
-        agents = Agents(model, design, population, sizes, found.get(model.name, {}))
+        agents = Agents(model, design, population, sizes, found.get(model.name, {}), experiments)
         ranges = _ranges(model) | (measured if fitted_to == "drifts" else {})
         search = {"stage": f"Fitting {model.name} to the groups' {fitted_to}", "workers": workers}
-        best = _search(
-            agents, targets[fitted_to], ranges, experiments, rng, progress=progress, **search
-        )
-        fits.append(names | _scored(agents, targets[fitted_to], best, experiments, rng))
+        best = _search(agents, targets[fitted_to], ranges, rng, progress=progress, **search)
+        fits.append(names | _scored(agents, targets[fitted_to], best, rng))
         found[model.name] = best.values
-        played = agents.play(best.values, experiments * PER_GROUP / 2, rng)
+        played = agents.play(best.values, max(experiments // 2, FEWEST_STUDIES) * PER_GROUP, rng)
         table = cells_of(played, design.groups, sizes, _has_drift(model))
         table = table[table["group"].isin(grid.dropna(how="all").index)]
         tables.append(table.assign(**names, kind="simulated")[[*names, *table, "kind"]])
@@ -159,9 +165,8 @@ def cells_of(
     agents: Transfer, groups: Iterable[int], sizes: Floats, has_drift: bool = True
 ) -> pd.DataFrame:
     """A row for each group and trial type; `sd` is that of the drift of `sizes` such agents."""
-    means, rates = approximate_means(agents), mean_errors(agents)[0]
-    variances = (means.influence**2).sum(0)[:-3].reshape(len(sizes), -1)[:, :TYPES]
-    drifts = means.by_group[:, :TYPES], np.sqrt(variances.T * np.bincount(agents.group) / sizes).T
+    studies = by_group(replicated_means(agents, sizes))[..., :TYPES]
+    drifts, rates = (studies.mean(0), studies.std(0, ddof=1)), mean_errors(agents)
     index = pd.MultiIndex.from_product(
         [list(groups), ANALYSED_TYPES], names=["group", "trial_type"]
     )
@@ -217,36 +222,37 @@ def _ranges(model: Model) -> dict[str, tuple[float, float]]:
     }
 
 
-def _search(
-    agents: Agents, target: Target, ranges: Ranges, experiments: int, rng: Generator, **how: Any
-) -> Found:
+def _search(agents: Agents, target: Target, ranges: Ranges, rng: Generator, **how: Any) -> Found:
     """The numbers' covariance depends on the parameters, so it is measured again as they settle."""
-    per_group = min(max(agents.sizes.max(), PER_GROUP) * experiments / 10, MOST_SEARCHED)
+    per_group = min(max(agents.sizes.max(), PER_GROUP) * agents.experiments / 10, MOST_SEARCHED)
 
     def simulate(values: Values, share: float, rng: Generator) -> Floats:
-        return target.measure(agents.play(values, share * per_group, rng))[0] - target.observed
+        return target.measure(agents.play(values, share * per_group, rng)) - target.observed
 
     search = Search(simulate, lambda gaps: gaps / target.typical_errors, rng, **how)
     found = search.refine(search.explore(ranges), REFINING_ROUNDS // 2)
     for done in range(1, MOST_REWEIGHTINGS + 1):
-        covariance = agents.predict(target, found.values, 3 * per_group, rng)[1]
-        whiten = np.linalg.inv(np.linalg.cholesky(covariance))
+        studies = agents.replicate(target, found.values, rng)
+        whiten = np.linalg.inv(np.linalg.cholesky(agents.covariance(target, studies, per_group)))
         found = search._replace(distances=whiten.dot).refine(found, REFINING_ROUNDS)
         if done >= FEWEST_REWEIGHTINGS and found.converged:
             break
     return found
 
 
-def _scored(
-    agents: Agents, target: Target, found: Found, experiments: int, rng: Generator
-) -> dict[str, Any]:
+def _scored(agents: Agents, target: Target, found: Found, rng: Generator) -> dict[str, Any]:
     """A row of the comparison, from fresh simulations: the search's own best was partly luck."""
-    per_group, free, count = experiments * PER_GROUP / 3, len(found.ranges), len(target.observed)
-    runs = [agents.predict(target, found.values, per_group, rng) for _ in range(SCORING_ROUNDS)]
-    mean, covariance = (np.mean(part, axis=0) for part in zip(*runs, strict=True))
-    scores = [stats.multivariate_normal.logpdf(target.observed, run[0], covariance) for run in runs]
-    gaps = target.observed - mean
-    misfit = float(gaps @ np.linalg.solve(covariance, gaps))
+
+    def score(studies: Floats) -> tuple[float, float]:
+        gaps = target.observed - studies.mean(0)
+        covariance = agents.covariance(target, studies, len(studies) * PER_GROUP)
+        density = stats.multivariate_normal.logpdf(gaps, cov=covariance)
+        return float(density), float(gaps @ np.linalg.solve(covariance, gaps))
+
+    studies = agents.replicate(target, found.values, rng)
+    (log_likelihood, misfit), free, count = score(studies), len(found.ranges), len(target.observed)
+    part = np.arange(len(studies)) % SCORING_PARTS
+    jackknife = [score(studies[part != left_out])[0] for left_out in range(SCORING_PARTS)]
     lows, highs = found.interval(INTERVAL)
     notes = [] if found.converged else ["The search did not converge: it was still improving."]
     if count <= free:
@@ -260,11 +266,11 @@ def _scored(
     if vague := [n for n, var in zip(lows, found.covariance.diagonal(), strict=True) if var > 0.5]:
         notes.append(f"The data say little of {', '.join(vague)}.")
     row = {
-        "log_likelihood": np.mean(scores),
+        "log_likelihood": log_likelihood,
         "free_parameters": free,
         "observations": count,
-        "bic": free * math.log(count) - 2 * np.mean(scores),
-        "bic_se": 2 * stats.sem(scores),
+        "bic": free * math.log(count) - 2 * log_likelihood,
+        "bic_se": 2 * np.sqrt((SCORING_PARTS - 1) * np.var(jackknife)),
         "misfit": misfit,
         "converged": found.converged,
         "note": " ".join(notes),

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from lvoc.errors import InputError
-from lvoc.fitting.group.diffusion import TYPES, Floats, approximate_means
+from lvoc.fitting.group.diffusion import SHARED, TYPES, Floats, approximate_means
 from lvoc.fitting.group.transfer import Transfer
 from lvoc.task.design import Design
 from lvoc.task.outcomes import ANALYSED_TYPES
 
+PER_GROUP = 10  # people in each group, as in the paper
 FASTEST_DRIFT = 100
 # Standard errors that are typical of ten people a group. The first, rough search uses them.
 DRIFT_SE, THRESHOLD_SE, START_SE, NONDECISION_SE = 0.15, 0.05, 0.01, 0.015
@@ -42,15 +43,29 @@ class Target(NamedTuple):
     typical_errors: Floats
     weights: Floats
 
-    def measure(self, agents: Transfer) -> tuple[Floats, Floats]:
-        """The agents' own such numbers, and each agent's influence on them."""
-        values, influence = approximate_means(agents) if self.of_drifts else mean_errors(agents)
-        return self.weights @ np.nan_to_num(values), influence @ self.weights.T
+    def measure(self, agents: Transfer) -> Floats:
+        """The agents' own such numbers."""
+        values = approximate_means(agents) if self.of_drifts else mean_errors(agents)
+        return self.weights @ np.nan_to_num(values)
+
+
+def replicated_means(agents: Transfer, sizes: Floats) -> Floats:
+    """`approximate_means` of many studies, scattered as they would be with groups of `sizes`.
+
+    The model misdescribes agents who switch between two drifts, so its own standard errors are
+    wrong by up to a factor of two either way. Only repeating the study shows the true ones.
+    """
+    studies = agents.studies(PER_GROUP)
+    means = np.array([approximate_means(study) for study in studies])
+    behind = np.append(np.repeat(sizes, TYPES + 1), [sizes.mean()] * SHARED)
+    centre, simulated = means.mean(0), len(agents.group) / len(sizes) / len(studies)
+    scattered: Floats = centre + (means - centre) * np.sqrt(simulated / behind)
+    return scattered
 
 
 def drift_target(grid: pd.DataFrame, population: Population) -> Target:
-    cells = np.eye(len(grid) * (TYPES + 1) + 3)
-    by_group, known = cells[:-3].reshape(len(grid), TYPES + 1, -1), grid.notna().to_numpy()
+    cells = np.eye(len(grid) * (TYPES + 1) + SHARED)
+    by_group, known = cells[:-SHARED].reshape(len(grid), TYPES + 1, -1), grid.notna().to_numpy()
     variance = population.drift_noise and population.drift_noise**2
     given = zip(grid.to_numpy(float)[known], by_group[:, :TYPES][known], strict=True)
     rows = [
@@ -77,15 +92,13 @@ def response_target(grid: pd.DataFrame, rates: pd.DataFrame) -> Target:
     return Target(False, observed, typical, np.eye(grid.size)[known])
 
 
-def mean_errors(agents: Transfer) -> tuple[Floats, Floats]:
-    """The mean error rate of each group and trial type, and each agent's influence on it."""
+def mean_errors(agents: Transfer) -> Floats:
+    """The mean of the agents' error rates for each group and trial type, or NaN without trials."""
     errors, responses = agents.counts()
-    member = (agents.group[:, None] == np.arange(agents.group.max() + 1))[:, :, None]
-    counted = member & (responses > 0)[:, None]
-    rates, shares = (errors / np.maximum(responses, 1))[:, None], counted / counted.sum(0).clip(1)
-    means = (shares * rates).sum(0)
-    influence = (shares * (rates - means)).reshape(len(errors), -1)
-    return np.where(counted.any(0), means, np.nan).ravel(), influence
+    member = agents.group == np.arange(agents.group.max() + 1)[:, None]
+    totals, counted = member @ (errors / np.maximum(responses, 1)), member @ np.sign(responses)
+    means: Floats = totals / np.where(counted, counted, np.nan)
+    return means.ravel()
 
 
 def group_sizes(grid: pd.DataFrame, rates: pd.DataFrame) -> Floats:

@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from lvoc.fitting.calibration import AGENTS, CHECKS, play, quick_results
-from lvoc.fitting.group.fit import PER_GROUP, cells_of
+from lvoc.fitting.group.fit import cells_of
+from lvoc.fitting.group.targets import PER_GROUP
 from lvoc.fitting.group.transfer import Transfer
 from lvoc.fitting.simulation_search import Values
 from lvoc.models.simulation import simulate, simulate_records
 from lvoc.progress import Progress
 from lvoc.reports.analysis.diffusion import papers_model
 from lvoc.reports.bustamante.candidates import Candidate
-from lvoc.reports.regressions import PAPER_TESTS, regressions
+from lvoc.reports.hypotheses import PAPER_TESTS
+from lvoc.reports.regressions import regressions
 from lvoc.task.design import PAPER
 from lvoc.task.outcomes import TYPE_NAMES, transfer_outcomes
 from lvoc.task.published import CHANGES, GROUPS, PARTICIPANTS, RESULTS, Z_95

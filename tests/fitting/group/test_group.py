@@ -7,6 +7,7 @@ from lvoc.errors import InputError
 from lvoc.fitting import simulation_search
 from lvoc.fitting.group import Population, fit, fit_group
 from lvoc.fitting.group.diffusion import approximate_means
+from lvoc.fitting.group.targets import replicated_means
 from lvoc.fitting.group.transfer import Transfer
 from lvoc.models.simulation import simulate_records
 from lvoc.reports.analysis.diffusion import papers_model
@@ -36,7 +37,7 @@ def drifts_in(summary):
 
 
 def test_the_quick_means_are_the_hierarchical_models(people):
-    quick = approximate_means(Transfer.of(simulate_records("lvoc", 30, 0), PAPER)).values
+    quick = approximate_means(Transfer.of(simulate_records("lvoc", 30, 0), PAPER))
     names = [
         name
         for group in PAPER.groups
@@ -49,8 +50,18 @@ def test_the_quick_means_are_the_hierarchical_models(people):
     assert quick[-1] == pytest.approx(people.loc["sv", "mean"], abs=0.1)  # a mode beside a mean
 
 
-def test_it_recovers_the_priors_behind_the_hierarchical_models_drifts(people):
-    """`drift_automatic` is not among them: it comes out too high here, as the manual says."""
+def test_the_replicated_means_scatter_as_real_studies_of_that_size_do():
+    def agents(count, seed):
+        return Transfer.of(simulate_records("lvoc", count, seed, design=SHORT), SHORT)
+
+    real = np.array([approximate_means(study) for study in agents(3000, 0).studies(30)])
+    claimed = replicated_means(agents(1000, 1), np.full(2, 30.0))
+    # Each SD is of 50 studies, so their ratio has a standard error of 14%. The last is of sv².
+    ratios = claimed.std(0)[:-1] / real.std(0)[:-1]
+    assert np.abs(np.log(ratios)).max() < 0.5
+
+
+def test_it_recovers_the_parameters_behind_the_hierarchical_models_drifts(people):
     means = people["mean"]
     population = Population(
         means.filter(like="a(").mean(), means["a_std"], means["sv"], 0, means["t"], start=means["z"]
@@ -58,9 +69,9 @@ def test_it_recovers_the_priors_behind_the_hierarchical_models_drifts(people):
     fitted = fit_group(drifts_in(people), population, models="lvoc", experiments=40, seed=0)
     row, truth = fitted.comparison.iloc[0], lvoc.models.resolve("lvoc").values()
     assert row["converged"]
-    for name in ("prior_mean", "prior_sd", "drift_controlled", "threshold"):
+    for name in ("prior_mean", "prior_sd", "drift_controlled", "drift_automatic", "threshold"):
         assert abs(row[name] - truth[name][0]) < row[f"{name}_high"] - row[f"{name}_low"], name
-    for name in ("drift_controlled", "threshold"):
+    for name in ("drift_controlled", "drift_automatic", "threshold"):
         assert row[name] == pytest.approx(truth[name][0], rel=0.15)
     assert row["bic"] == pytest.approx(6 * np.log(17) - 2 * row["log_likelihood"])
 
