@@ -9,20 +9,25 @@ import numpy as np
 
 import lvoc
 from benchmarks.measure import Row
+from lvoc.reports.hypotheses import TESTS
 from lvoc.reports.power.effects import Effects
 from lvoc.reports.power.studies import simulated_study
-from lvoc.reports.regressions import TESTS, Responses
+from lvoc.reports.regressions import Responses
 from lvoc.task.design import PAPER
 from lvoc.task.examples import example_design
 
 STUDIES, NULL_STUDIES = 200, 1000
-KEY_VALUES_ALONE = {"key_weight": 3.2, "key_rate": 0.095} | dict.fromkeys(
-    ("association_weight", "habit_weight", "discouragement"), 0.0
+NO_PULLS = dict.fromkeys(
+    ("key_weight", "association_weight", "habit_weight", "discouragement"), 0.0
 )
+KEY_VALUES_ALONE = NO_PULLS | {"key_weight": 3.2, "key_rate": 0.095}
+SLOW_LINKS = NO_PULLS | {"association_weight": 3.0, "association_rate": 0.02, "drift": -0.5}
 # A name, the model, its preset and other values, and whether it learns about control.
 AGENTS: list[tuple[str, str, str | None, dict[str, float], bool]] = [
     ("keys", "keys", None, {}, False),
     ("keys with key values alone", "keys", None, KEY_VALUES_ALONE, False),
+    ("keys with slow links alone", "keys", None, SLOW_LINKS, False),
+    ("sr", "sr", None, {}, False),
     ("lvoc", "lvoc", None, {}, True),
     ("lvoc, published values", "lvoc", "published", {}, True),
     ("hybrid", "hybrid", None, {}, True),
@@ -50,7 +55,7 @@ def answers() -> Iterator[Row]:
             ).table["power"]
             row = Row(f"{name}, on {design}", f"{answer:.1%}", f"contrast alone: {unadjusted:.1%}")
             if not learns_control:
-                row = row._replace(target="≤ 10%", met=answer <= 0.1)
+                row = row._replace(target="≤ 5%", met=answer <= 0.05)
             elif (model, design) == ("lvoc", "cued"):
                 row = row._replace(target="≥ 80%", met=answer >= 0.8)
             yield row

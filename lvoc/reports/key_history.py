@@ -60,18 +60,18 @@ def key_history(trials: pd.DataFrame, design: Design) -> pd.DataFrame:
 
 @lru_cache(maxsize=16)
 def has_key_confound(design: Design) -> bool:
-    """Whether BOTH and WR CONTROL trials differ in their inks or words, in any test block."""
+    """Whether BOTH and WR CONTROL trials differ in their ink-word pairs, in any test block."""
     for group in design.groups:
         every = kinds(design, group)
         for phase in design.test_phases:
             shares = []
             for name in ("both", "wr_control"):
                 own = [kind for kind in every if (kind.phase, kind.type) == (phase, name)]
-                total, counts = sum(kind.trials for kind in own), Counter[tuple[int, str]]()
+                total, counts = sum(kind.trials for kind in own), Counter[tuple[str, str]]()
                 for kind in own:
-                    for pair in kind.pairs if kind.trials else ():
-                        counts.update(dict.fromkeys(enumerate(pair), kind.trials / len(kind.pairs)))
-                shares.append({color: round(count / total, 6) for color, count in counts.items()})
+                    if kind.trials:
+                        counts.update(dict.fromkeys(kind.pairs, kind.trials / len(kind.pairs)))
+                shares.append({pair: round(count / total, 6) for pair, count in counts.items()})
             if shares[0] != shares[1]:
                 return True
     return False

@@ -1,5 +1,6 @@
 """The questions that a report answers, and how the tests decide each. Power counts the same."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import pandas as pd
@@ -16,12 +17,10 @@ class Question(NamedTuple):
 
     model: str
     means: str
-    adjusted: str | None = None  # needed only where the design confounds trial type with keys
+    adjusted: tuple[str, ...] = ()  # needed only where the design confounds trial type with keys
 
     def tests(self, design: Design) -> list[str]:
-        if self.adjusted and has_key_confound(design):
-            return [self.model, self.means, self.adjusted]
-        return [self.model, self.means]
+        return [self.model, self.means, *(self.adjusted if has_key_confound(design) else ())]
 
     def verdict(self, tests: pd.DataFrame, design: Design, alpha: float) -> Verdict:
         model, means, *adjusted = (tests.loc[name] for name in self.tests(design))
@@ -32,13 +31,15 @@ class Question(NamedTuple):
 
 
 MALTRANSFER = Question(
-    "both_vs_wr_control_slopes", "both_vs_wr_control_means", "both_vs_wr_control_adjusted"
+    "both_vs_wr_control_slopes",
+    "both_vs_wr_control_means",
+    ("both_vs_wr_control_adjusted", "both_vs_wr_control_links"),
 )
 GROWTH = Question("both", "both_means")
-SPECIFICITY = Question("interaction", "interaction_means")
+SPECIFICITY = Question("interaction", "interaction_means", ("interaction_links",))
 
 
-def sign_of(test: pd.Series, alpha: float) -> int | None:
+def sign_of(test: pd.Series | Mapping[str, float], alpha: float) -> int | None:
     """The sign of a significant estimate, 0 if it is not significant, and None without one."""
     if pd.isna(test["p"]):
         return None

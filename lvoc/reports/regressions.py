@@ -1,8 +1,8 @@
-"""The report's regressions, declared once, for the analysis and for power alike."""
+"""Run the report's tests on a trial table."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import isinf
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -12,145 +12,37 @@ from numpy.typing import NDArray
 
 from lvoc import stats
 from lvoc.errors import InputError
-from lvoc.reports.key_history import HABITS, LINKS, VALUES, key_history
+from lvoc.reports.hypotheses import (
+    DEFAULT_TESTS,
+    TESTS,
+    Spec,
+    chosen_tests,
+    described,
+    planned_tests,
+)
+from lvoc.reports.key_history import key_history
 from lvoc.stats.regression import NotEstimable, Regression
 from lvoc.task.design import Design
 from lvoc.task.inclusion import analysed, plan_of
 from lvoc.task.outcomes import (
     check_columns,
     offers_are_equal,
-    pooled_types,
     reward_rates,
     transfer_outcomes,
-    type_name,
 )
-from lvoc.task.plan import Contrast, Plan, Selection
+from lvoc.task.plan import Plan, Selection
 from lvoc.task.quality import refuse_impossible
 from lvoc.task.table_design import design_of, with_design
 
 Outcome = Literal["error", "analysed_rt_ms"]
+Columns = dict[str, NDArray[Any]]
 
-
-class Spec(NamedTuple):
-    """A test of `trials` `against` others, of a `slope`, or of how the two's slopes differ."""
-
-    label: str
-    trials: Selection
-    against: Selection | None = None
-    slope: str | None = None
-    covariates: tuple[str, ...] = ()
-    random_slopes: bool = True  # for whatever is tested within a person
-    by_participant: bool = False  # a t test on a number per participant
-    direction: int = 1  # the sign that is predicted
-    outcome: str | None = None  # if it is not the caller's to choose
-
-    @property
-    def types(self) -> list[str]:
-        sides = (self.trials, self.against or {})
-        return [str(name) for side in sides for name in side.get("trial_type", ())]
-
-    @property
-    def adjusts_for_keys(self) -> bool:
-        return VALUES[0] in self.covariates
-
-    @property
-    def names_a_block(self) -> bool:
-        return "phase" in self.trials or "phase" in (self.against or {})
-
-    def suits(self, design: Design) -> bool:
-        """Whether the design has the trial types."""
-        tested = {*design.tested_types, *pooled_types(design.tested_types)}
-        return self.names_a_block or set(self.types) <= tested
-
-    def on_means(self) -> "Spec":
-        label = f"{self.label}, participants' means"
-        return self._replace(label=label, covariates=(), by_participant=True)
-
-
-def _of(trial_type: str) -> Selection:
-    return {"trial_type": (trial_type,)}
-
-
-def _slope(trial_type: str, direction: int = 1) -> Spec:
-    return Spec(type_name(trial_type), _of(trial_type), slope="level", direction=direction)
-
-
-_MALTRANSFER = Spec("BOTH against WR CONTROL", _of("both"), _of("wr_control"), None, ("level",))
-_SHARED = Spec("NEITHER against BOTH", _of("neither"), _of("both"), None, ("level",), direction=-1)
-_INTERACTION = Spec("BOTH against WR CONTROL × frequency", _of("both"), _of("wr_control"), "level")
-_KEYS = (*VALUES, *HABITS)
-
-PAPER_TESTS = {
-    "all_transfer": Spec("All transfer trials", {}, slope="level"),
-    "reward_rate": Spec(
-        "Reward rate", {}, slope="level", by_participant=True, direction=-1, outcome="reward_rate"
-    ),
-    "both": _slope("both"),
-    "neither": _slope("neither"),
-    "either": _slope("either", -1),
-    "wr_control": _slope("wr_control"),
-    "cn_control": _slope("cn_control"),
-    "both_learning": Spec(
-        "BOTH, per trial seen", _of("both"), None, "seen", ("level",), direction=-1
-    ),
-    "both_vs_wr_control": _MALTRANSFER._replace(random_slopes=False),
-    "neither_vs_both": _SHARED._replace(random_slopes=False),
-}
-FURTHER_TESTS = {
-    "interaction": _INTERACTION,
-    "both_vs_wr_control_slopes": _MALTRANSFER._replace(
-        label="BOTH against WR CONTROL, random slopes"
-    ),
-    "neither_vs_both_slopes": _SHARED._replace(label="NEITHER against BOTH, random slopes"),
-    # These hold their level with few participants, and survive a cell without errors.
-    "both_means": _slope("both").on_means(),
-    "both_vs_wr_control_means": _MALTRANSFER.on_means(),
-    "interaction_means": _INTERACTION.on_means(),
-}
-KEY_TESTS = {
-    "both_vs_wr_control_adjusted": _MALTRANSFER._replace(
-        label="BOTH against WR CONTROL, adjusted for key history", covariates=("level", *_KEYS)
-    ),
-    "both_vs_wr_control_links": _MALTRANSFER._replace(
-        label="BOTH against WR CONTROL, also adjusted for links to keys",
-        covariates=("level", *_KEYS, *LINKS),
-    ),
-}
-TESTS = PAPER_TESTS | FURTHER_TESTS | KEY_TESTS
-# Without a random slope, a contrast is significant far too often when people differ.
-DEFAULT_TESTS = tuple(name for name, spec in TESTS.items() if spec.random_slopes)
 
 FEWEST_FOR_A_MEAN = 4  # a t test on means of one or two choices is far from its level
 _COLUMNS = [
     *("estimate", "se", "statistic", "df", "p", "low", "high", "bayes_factor"),
     *("observations", "participants", "formula", "note"),
 ]
-
-
-def planned_tests(plan: Plan) -> dict[str, Spec]:
-    """The plan's contrasts. One that has the name of a built-in test is `planned_NAME`."""
-    return {
-        "planned_" * (contrast.name in TESTS) + contrast.name: _planned(contrast)
-        for contrast in plan.contrasts
-    }
-
-
-def _planned(contrast: Contrast) -> Spec:
-    return Spec(
-        contrast.name,
-        contrast.trials,
-        contrast.against or None,
-        contrast.slope,
-        direction=1 if contrast.expect == "higher" else -1,
-        outcome="error" if contrast.outcome == "error" else "analysed_rt_ms",
-    )
-
-
-def chosen_tests(names: Iterable[str], known: Mapping[str, Spec]) -> dict[str, Spec]:
-    names = [names] if isinstance(names, str) else list(names)
-    if unknown := [name for name in names if name not in known]:
-        raise InputError(f"there is no test {unknown[0]!r}; there are {', '.join(known)}")
-    return {name: known[name] for name in names}
 
 
 def regressions(
@@ -186,19 +78,22 @@ def regressions(
     )
 
 
-class _Table:
-    """Outcomes as arrays. Many tests ask for the same trials, and pandas is slow to find them."""
+class Selector:
+    """A table's columns as arrays, and its chosen rows. Tests ask often, and pandas is slow."""
 
-    def __init__(self, outcomes: pd.DataFrame, design: Design) -> None:
-        self._outcomes, self._design = outcomes, design
-        self._chosen: dict[str, NDArray[np.bool_]] = {}
-        self.who = pd.factorize(outcomes["participant"])[0]
-        self.column = cache(lambda name: outcomes[name].to_numpy())
+    def __init__(self, table: pd.DataFrame, design: Design) -> None:
+        self._blocks: Selection = {"phase": design.test_phases} if "phase" in table else {}
+        self.column = cache(lambda name: table[name].to_numpy())
+        self._matches = cache(lambda name, values: table[name].isin(values).to_numpy())
+        self.who = pd.factorize(table["participant"])[0]
 
-    def chosen(self, selection: Selection) -> NDArray[np.bool_]:
-        if (key := repr(selection)) not in self._chosen:
-            self._chosen[key] = among(self._outcomes, selection, self._design)
-        return self._chosen[key]
+    def chosen(self, selection: Selection, rows: slice = slice(None)) -> NDArray[np.bool_]:
+        """A selection that names no phase is of the test blocks."""
+        chosen = np.ones(len(self.who[rows]), bool)
+        for name, values in (self._blocks | selection).items():
+            columns = (name, "subtype") if name == "trial_type" else (name,)
+            chosen &= np.logical_or.reduce([self._matches(each, values)[rows] for each in columns])
+        return chosen
 
 
 class Responses:
@@ -207,20 +102,29 @@ class Responses:
     def __init__(self, trials: pd.DataFrame, design: Design) -> None:
         self.trials, self.design = with_design(trials, design), design
         self.outcomes = transfer_outcomes(self.trials, everybody=True)
-        self._in_test_blocks = _Table(self.outcomes, design)
+        self._in_test_blocks = Selector(self.outcomes, design)
 
     @cached_property
-    def _in_every_block(self) -> _Table:
+    def _in_every_block(self) -> Selector:
         phases = self.design.rewarded_phases
-        return _Table(transfer_outcomes(self.trials, everybody=True, phases=phases), self.design)
+        return Selector(transfer_outcomes(self.trials, everybody=True, phases=phases), self.design)
 
     @cached_property
-    def _with_key_history(self) -> _Table:
+    def _reward_rates(self) -> Selector:
+        if not offers_are_equal(self.design):
+            raise NotEstimable(
+                "The points on offer differ between the levels, so reward rates would differ "
+                "whatever people did."
+            )
+        return Selector(reward_rates(self.outcomes), self.design)
+
+    @cached_property
+    def _with_key_history(self) -> Selector:
         columns = ["participant", "phase", "trial", "word", "ink", "response", "points"]
         played = self.trials.loc[self.trials["phase"] != "training", columns].reset_index(drop=True)
         history = played[["participant", "trial"]].join(key_history(played, self.design))
         tested = history[played["phase"].isin(self.design.test_phases)]
-        return _Table(self.outcomes.merge(tested, on=["participant", "trial"]), self.design)
+        return Selector(self.outcomes.merge(tested, on=["participant", "trial"]), self.design)
 
     def test(
         self,
@@ -230,11 +134,13 @@ class Responses:
         *,
         bayes_factors: bool = False,
         corrected: bool = True,
+        people: range | None = None,
     ) -> pd.DataFrame:
+        """`people` are places in the table's order of participants; the default is all of them."""
         results = []
         for spec in specs.values():
             try:
-                rows = self.rows(spec, outcome)
+                rows = self.rows(spec, outcome, people)
                 result = _result(spec, rows, spec.outcome or outcome, self.design)
                 results.append(result.summary(alpha, bayes_factors, corrected))
             except NotEstimable as reason:
@@ -242,54 +148,25 @@ class Responses:
             results[-1]["note"] = _in_plain_words(results[-1]["note"])
         return pd.DataFrame(results, pd.Index(list(specs), name="test"), _COLUMNS)
 
-    def rows(self, spec: Spec, outcome: Outcome = "error") -> pd.DataFrame:
+    def rows(self, spec: Spec, outcome: Outcome = "error", people: range | None = None) -> Columns:
         """What a test sees: `participant`, the outcome, its terms, and `contrast` (1 or 0)."""
         measure = spec.outcome or outcome
         if measure == "reward_rate":
-            if not offers_are_equal(self.design):
-                raise NotEstimable(
-                    "The points on offer differ between the levels, so reward rates would differ "
-                    "whatever people did."
-                )
-            table = _Table(reward_rates(self.outcomes), self.design)
+            table = self._reward_rates
         elif spec.names_a_block:
             table = self._in_every_block
         else:
             table = self._with_key_history if spec.adjusts_for_keys else self._in_test_blocks
-        usable, sides = ~np.isnan(table.column(measure)), []
+        own = slice(*table.who.searchsorted([people.start, people.stop]) if people else [None])
+        usable, sides = ~np.isnan(table.column(measure)[own]), []
         for selection in (spec.trials, spec.against) if spec.against else (spec.trials,):
-            sides.append(usable & table.chosen(selection))
+            sides.append(usable & table.chosen(selection, own))
             if not sides[-1].any():
                 raise NotEstimable(f"There are no {described(selection)} to analyse.")
-        kept = np.logical_or.reduce(sides)
+        kept = np.flatnonzero(np.logical_or.reduce(sides))
         names = (measure, "level", *spec.covariates, spec.slope or "level")
-        columns = {"participant": table.who[kept], "contrast": 1.0 * sides[0][kept]}
-        return pd.DataFrame(
-            columns | {name: table.column(name)[kept] for name in names}, copy=False
-        )
-
-
-def among(table: pd.DataFrame, selection: Selection, design: Design) -> NDArray[np.bool_]:
-    """Which outcomes are chosen. A selection that names no phase is of the test blocks."""
-    chosen = np.ones(len(table), bool)
-    blocks: Selection = {"phase": design.test_phases} if "phase" in table else {}
-    for column, values in (blocks | selection).items():
-        matches = table[column].isin(values).to_numpy()
-        if column == "trial_type":
-            matches = matches | table["subtype"].isin(values).to_numpy()
-        chosen &= matches
-    return chosen
-
-
-def described(selection: Selection) -> str:
-    """Chosen trials in words, such as "BOTH trials with stake 20"."""
-    types = " or ".join(type_name(str(name)) for name in selection.get("trial_type", ()))
-    others = " and ".join(
-        f"{column.replace('_', ' ')} {' or '.join(map(str, values))}"
-        for column, values in selection.items()
-        if column != "trial_type"
-    )
-    return f"{types} trials".strip() + (f" with {others}" if others else "")
+        columns: Columns = {"participant": table.who[own][kept], "contrast": 1.0 * sides[0][kept]}
+        return columns | {name: table.column(name)[own][kept] for name in names}
 
 
 class _Result(NamedTuple):
@@ -339,56 +216,52 @@ def _for_few_participants(fit: Regression, between: int) -> Regression:
     return replace(fit, covariance=fit.covariance * fit.groups / df, df=np.full(len(fit.df), df))
 
 
-def _result(spec: Spec, rows: pd.DataFrame, outcome: str, design: Design) -> _Result:
+def _result(spec: Spec, rows: Columns, outcome: str, design: Design) -> _Result:
     factors = ["contrast"] * bool(spec.against) + ([spec.slope] if spec.slope else [])
-    values = {name: rows[name].to_numpy() for name in (*factors, *spec.covariates)}
-    if spec.slope and (only := values[spec.slope].min()) == values[spec.slope].max():
+    if spec.slope and (only := rows[spec.slope].min()) == rows[spec.slope].max():
         if spec.slope == "level" and not design.varies_within:
             group = design.level_label(only)
             raise NotEstimable(f"Only the {group} group has these trials; a slope needs two.")
         raise NotEstimable(f"These trials all have one {spec.slope}; a slope needs two.")
-    same = np.diff(rows["participant"].to_numpy()) == 0  # a participant's rows are together
-    within = [name for name in factors if np.diff(values[name])[same].any()]
+    same = np.diff(rows["participant"]) == 0  # a participant's rows are together
+    within = [name for name in factors if np.diff(rows[name])[same].any()]
     across = [name for name in factors if name not in within]
     if spec.by_participant:
-        return _Result(
-            _by_participant(rows, outcome, within, across), outcome, _crossed(across), None, 0, []
-        )
-    covariates = [name for name in spec.covariates if np.ptp(values[name])]
+        means = pd.DataFrame(_by_participant(rows, outcome, within, across), copy=False)
+        return _Result(means, outcome, _crossed(across), None, 0, [])
+    fixed = [name for name in spec.covariates if np.ptp(rows[name])] + _crossed(factors)
     slopes = _crossed(within) if spec.random_slopes else []
     notes = _one_sided_cells(spec, rows, design) if outcome == "error" and spec.types else []
-    return _Result(rows, outcome, covariates + _crossed(factors), slopes, 2 ** len(across), notes)
+    return _Result(pd.DataFrame(rows, copy=False), outcome, fixed, slopes, 2 ** len(across), notes)
 
 
 def _crossed(factors: list[str]) -> list[str]:
     return factors + [":".join(factors)] * (len(factors) > 1)
 
 
-def _by_participant(
-    rows: pd.DataFrame, outcome: str, within: list[str], across: list[str]
-) -> pd.DataFrame:
+@np.errstate(invalid="ignore")  # a person who lacks a cell, or a slope, gets NaN
+def _by_participant(rows: Columns, outcome: str, within: list[str], across: list[str]) -> Columns:
     """Each participant's own mean, slope, or difference between two of those."""
-    keys = ["participant", *across, *(["contrast"] if "contrast" in within else [])]
-    cells = rows.groupby(keys)
-    values = cells[outcome].mean()
+    _, firsts, who = np.unique(rows["participant"], return_index=True, return_inverse=True)
+    sides = 2 if "contrast" in within else 1
+    cell = sides * who + (sides - 1) * rows["contrast"].astype(np.intp)
+    total = partial(np.bincount, cell, minlength=sides * len(firsts))
+    values = total(rows[outcome]) / total()
     if slope := next((name for name in within if name != "contrast"), None):
-        centred = rows[slope] - cells[slope].transform("mean")
-        products = rows.assign(xy=centred * rows[outcome], xx=centred**2).groupby(keys)
-        spread = products["xx"].sum()
-        values = products["xy"].sum() / spread.where(spread > 0)
+        centred = rows[slope] - (total(rows[slope]) / total())[cell]
+        values = total(centred * rows[outcome]) / total(centred**2)
     if outcome != "reward_rate":
-        values = values.where(cells.size() >= FEWEST_FOR_A_MEAN)
-    if "contrast" in within:
-        sides = values.unstack("contrast")
-        values = sides[1] - sides[0]
-    if values.isna().all():
+        values[total() < FEWEST_FOR_A_MEAN] = np.nan
+    if sides == 2:
+        values = values[1::2] - values[::2]
+    if not (known := ~np.isnan(values)).any():
         raise NotEstimable(f"Nobody has the {FEWEST_FOR_A_MEAN} responses that a mean needs.")
-    return values.dropna().rename(outcome).reset_index()
+    return {name: rows[name][firsts[known]] for name in across} | {outcome: values[known]}
 
 
-def _one_sided_cells(spec: Spec, rows: pd.DataFrame, design: Design) -> list[str]:
+def _one_sided_cells(spec: Spec, rows: Columns, design: Design) -> list[str]:
     """A cell of all or no errors has no log odds, though a line through the others may."""
-    cell = 2 * rows["level"].to_numpy() + rows["contrast"].to_numpy(np.intp)
+    cell = 2 * rows["level"] + rows["contrast"].astype(np.intp)
     responses, errors = np.bincount(cell), np.bincount(cell, rows["error"])
     one_sided = np.flatnonzero((responses > 0) & ((errors == 0) | (errors == responses)))
     return [

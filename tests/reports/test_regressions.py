@@ -5,7 +5,8 @@ from scipy import stats
 
 import lvoc
 from lvoc import InputError, Plan
-from lvoc.reports.regressions import DEFAULT_TESTS, PAPER_TESTS, TESTS, regressions
+from lvoc.reports.hypotheses import DEFAULT_TESTS, PAPER_TESTS, TESTS
+from lvoc.reports.regressions import regressions
 from lvoc.task import published
 from lvoc.task.columns import MINIMAL
 from lvoc.task.examples import example_design

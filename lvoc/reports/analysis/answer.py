@@ -16,9 +16,9 @@ from lvoc.reports.analysis.wording import (
     question_of,
 )
 from lvoc.reports.html import Page
-from lvoc.reports.key_history import has_key_confound
+from lvoc.reports.hypotheses import TESTS, Spec, planned_tests
+from lvoc.reports.key_history import LINKS, has_key_confound
 from lvoc.reports.questions import GROWTH, MALTRANSFER, SPECIFICITY, Question, Verdict, sign_of
-from lvoc.reports.regressions import TESTS, Spec, planned_tests
 from lvoc.task.outcomes import error_rates, type_name
 
 _MALTRANSFER: dict[Verdict, str] = {
@@ -40,6 +40,7 @@ _GROWTH: dict[Verdict, str] = {
 _GAP = "the gap between BOTH and WR CONTROL trials"
 _SPECIFIC: dict[Verdict, str] = {
     "yes": f"{{factor}} widens {_GAP}, as transfer through shared features predicts.",
+    "keys": f"{{factor}} widens {_GAP}, but learning which keys pay could explain that.",
     "opposite": f"{{factor}} narrows {_GAP}, against transfer through shared features.",
     "not shown": f"These data do not show that {{factor}} widens {_GAP}, so any growth may "
     "be a general shift toward naming the ink.",
@@ -52,6 +53,10 @@ READING_NUMBERS = (
     "error, as from 20% to 33%. A mixed model is a regression on single trials that allows for "
     "people differing from each other."
 )
+_ALLOWANCES = {
+    False: "how often each key had been pressed and had paid",
+    True: "each key's history and its learned links from the ink and the word",
+}
 _PLANNED = {
     1: "is supported",
     -1: "came out against the prediction",
@@ -78,10 +83,7 @@ def paragraphs(sample: Sample, tests: pd.DataFrame) -> list[Paragraph]:
         ]
     design, alpha = sample.design, sample.plan.alpha
     rates = error_rates(sample.outcomes)
-    growth, unit = (
-        _by_level(sample, rates, "both"),
-        f"per {one_unit(design)}",
-    )
+    growth, unit = _by_level(sample, rates, "both"), f"per {one_unit(design)}"
     questions = [
         (MALTRANSFER, _MALTRANSFER, _by_type(rates), "The difference in log odds"),
         (GROWTH, _GROWTH, growth, f"The slope, in log odds {unit},"),
@@ -114,7 +116,7 @@ def paragraphs(sample: Sample, tests: pd.DataFrame) -> list[Paragraph]:
             "analysis shows."
         )
         return [Paragraph("No question is tested.", advice)]
-    if limits := " ".join(_limits(sample, verdicts, tests)):
+    if limits := " ".join(_limits(sample, verdicts)):
         found.append(Paragraph("What the tests cannot show.", limits))
     return found
 
@@ -162,15 +164,15 @@ def _beyond_keys(question: Question, sample: Sample, tests: pd.DataFrame) -> Ite
                 "In this design the two trial types have the same inks and words, so learning "
                 "which keys pay cannot explain the difference."
             )
-    elif not question.adjusted:
-        yield "This test does not allow for learning about the keys."
-    elif pd.isna((adjusted := tests.loc[question.adjusted])["p"]):
-        yield f"It could not be adjusted for each key's history. {adjusted['note']}"
-    else:
-        yield (
-            "After allowing for how often each key had been pressed and had paid, it is "
-            f"{_estimate(adjusted, sample.plan.alpha)}."
-        )
+        return
+    if not question.adjusted:
+        yield "This says that errors grow, and not why: learning about the keys can do that too."
+    for name in question.adjusted:
+        adjusted, what = tests.loc[name], _ALLOWANCES[LINKS[0] in TESTS[name].covariates]
+        if pd.isna(adjusted["p"]):
+            yield f"It could not be adjusted for {what}. {adjusted['note']}"
+        else:
+            yield f"After allowing for {what}, it is {_estimate(adjusted, sample.plan.alpha)}."
 
 
 def _planned(sample: Sample, name: str, spec: Spec, tests: pd.DataFrame) -> Paragraph:
@@ -185,14 +187,12 @@ def _planned(sample: Sample, name: str, spec: Spec, tests: pd.DataFrame) -> Para
     )
 
 
-def _limits(
-    sample: Sample, verdicts: dict[Question, Verdict], tests: pd.DataFrame
-) -> Iterator[str]:
+def _limits(sample: Sample, verdicts: dict[Question, Verdict]) -> Iterator[str]:
     if "keys" in verdicts.values():
         yield (
             "In this design, BOTH and WR CONTROL trials are answered on different keys, so people "
             "who learn only which keys pay would give this result too. That does not rule out "
-            "maltransfer, because allowing for the keys also removes much of a real effect. A "
+            "maltransfer, because allowing for the keys also removes most of a real effect. A "
             "design such as the cued example (lvoc study --example cued) can tell the two apart."
         )
     if verdicts.get(MALTRANSFER) == "yes":
@@ -200,9 +200,6 @@ def _limits(
             "Maltransfer does not single out the LVOC model, since other ways of learning from "
             "a stimulus's features can produce it."
         )
-        links = sign_of(tests.loc["both_vs_wr_control_links"], sample.plan.alpha)
-        if has_key_confound(sample.design) and links != 1:
-            yield "Here, learning which key goes with each ink and word would be enough."
     if "not shown" in verdicts.values():
         yield (
             "A test that is not significant does not show that there is no effect; its interval "

@@ -17,16 +17,16 @@ from lvoc.progress import Progress
 from lvoc.reports.analysis import wording
 from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.html import Page, cell_text
-from lvoc.reports.questions import GROWTH
-from lvoc.reports.regressions import (
+from lvoc.reports.hypotheses import (
     FURTHER_TESTS,
     KEY_TESTS,
     PAPER_TESTS,
-    Outcome,
     Spec,
     described,
     planned_tests,
 )
+from lvoc.reports.questions import GROWTH
+from lvoc.reports.regressions import Outcome
 from lvoc.task import published
 from lvoc.task.design import PAPER
 from lvoc.task.outcomes import offers_are_equal, reward_rates
@@ -128,7 +128,7 @@ def _write_planned(page: Page, sample: Sample, tests: Tests) -> None:
             continue
         labels = [described(side) for side in (spec.trials, spec.against) if side is not None]
         slope = (spec.slope, wording.slope_name(spec.slope, sample.design)) if spec.slope else None
-        rows, outcome = sample.responses.rows(spec), spec.outcome or "error"
+        rows, outcome = pd.DataFrame(sample.responses.rows(spec)), spec.outcome or "error"
         page.figure(
             f"contrast_{name}",
             contrast_figure(rows, outcome, labels, slope, simulated=sample.simulated),

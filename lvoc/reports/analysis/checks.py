@@ -10,9 +10,9 @@ from lvoc.reports.analysis import wording
 from lvoc.reports.analysis.behavior import Tests, write_tests
 from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.html import Page
+from lvoc.reports.hypotheses import FURTHER_TESTS, KEY_TESTS
 from lvoc.reports.key_history import has_key_confound
 from lvoc.reports.questions import GROWTH
-from lvoc.reports.regressions import FURTHER_TESTS, KEY_TESTS
 from lvoc.stats.regression import NotEstimable
 from lvoc.task.design import COLOR_COUNT
 from lvoc.task.table import coded
@@ -67,8 +67,9 @@ def _write_key_history(page: Page, sample: Sample, tests: Tests) -> None:
             "BOTH and WR CONTROL trials are answered on different keys, which have paid at "
             "different rates. Somebody who merely favours keys that were recently pressed or paid "
             "would therefore make more errors on BOTH trials. The adjusted tests hold each key's "
-            "history constant. The stricter one also allows for learned links from an ink or a "
-            "word to a key, and leaves very little power to find anything in this design."
+            "history constant, and the last two also allow for learned links from an ink or a "
+            "word to a key. The answer is yes only if the effect survives them. They remove most "
+            "of a real effect too, so failing them does not show that there is none."
         )
     else:
         page.text(

@@ -20,10 +20,10 @@ from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.analysis.settings import Settings
 from lvoc.reports.analysis.wording import counted, interval, listed, question_of
 from lvoc.reports.html import Page
+from lvoc.reports.hypotheses import TESTS, planned_tests
 from lvoc.reports.key import type_meanings
 from lvoc.reports.key_history import RATES, has_key_confound
 from lvoc.reports.questions import MALTRANSFER
-from lvoc.reports.regressions import TESTS, planned_tests
 from lvoc.stats.diffusion import priors
 from lvoc.task import published
 from lvoc.task.columns import MINIMAL
@@ -220,7 +220,9 @@ def _statistics(sample: Sample) -> Iterator[str]:
             yield (
                 "The difference also had to survive six covariates for key history: the ink key's "
                 "minus the word key's running mean of reward, and of being pressed, each at the "
-                f"learning rates {listed(map(str, RATES))}."
+                f"learning rates {listed(map(str, RATES))}. It then had to survive three more, for "
+                "Rescorla-Wagner associations from the ink and the word to those keys, at the same "
+                "rates. The interaction was adjusted for all nine."
             )
     for spec in planned_tests(sample.plan).values():
         yield f"A planned contrast tested whether {question_of(spec, design)}."

@@ -6,7 +6,7 @@ from math import isinf, isnan
 import pandas as pd
 
 from lvoc.reports.html import cell_text
-from lvoc.reports.regressions import Spec, described
+from lvoc.reports.hypotheses import Spec, described
 from lvoc.task.design import PAPER, Design
 from lvoc.task.outcomes import type_name
 

@@ -10,7 +10,7 @@ import pandas as pd
 import lvoc
 from lvoc import stats
 from lvoc.errors import InputError
-from lvoc.fitting.draws import means_of
+from lvoc.fitting.draws import fixed_values, means_of
 from lvoc.models import Model, Values
 from lvoc.task.design import PAPER, Design
 from lvoc.task.outcomes import transfer_outcomes
@@ -59,7 +59,7 @@ def _fitted(fits: pd.DataFrame, model: Model) -> pd.DataFrame:
             f"{len(own)}; its models are {', '.join(map(str, fits['model'].unique()))}"
         )
     if "settings" in own:
-        return pd.DataFrame(map(means_of, own.to_dict("records")))
+        return pd.DataFrame(fixed_values(fit) | means_of(fit) for fit in own.to_dict("records"))
     return own[names].dropna(axis="columns", how="all").dropna()
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from pydantic import Field, InstanceOf
 from scipy.special import expit, logit
 
-from lvoc.reports.regressions import Spec, among
+from lvoc.reports.hypotheses import Spec
+from lvoc.reports.regressions import Selector
 from lvoc.settings import Settings
 from lvoc.task.columns import KINDS
 from lvoc.task.design import PAPER, Design
@@ -109,8 +110,9 @@ class Effects(Settings):
         rt_ms = self.rt_ms * np.exp(rng.normal(rng.normal(0, self.rt_sd, n)[who], RT_SD_WITHIN))
         rows = transfer_outcomes(table(shown.ink, rt_ms), everybody=True, phases=phases)
         log_odds = self._log_odds(rows, who, design, rng)
+        selector = Selector(rows, design)
         for spec, effect in self.planned:
-            dose = 1.0 * among(rows, spec.trials, design)
+            dose = 1.0 * selector.chosen(spec.trials)
             if spec.slope and dose.any():
                 dose *= (rows[spec.slope] - rows[spec.slope][dose > 0].mean()).to_numpy()
             if spec.outcome == "error":

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from lvoc.errors import InputError
-from lvoc.fitting.comparison import CRITERIA, criterion_of, included
-from lvoc.fitting.files import FitsSource, not_fits, read_fits
-from lvoc.models import DEFAULT_PRESET, Model, ModelSource, resolve
+from lvoc.fitting.comparison import compare, included
+from lvoc.fitting.files import FitsSource, read_fits
+from lvoc.models import DEFAULT_PRESET, ModelSource, resolve
 from lvoc.models.seeds import seed_sequence, stream
 from lvoc.progress import Progress, silent
+from lvoc.reports.hypotheses import DEFAULT_TESTS, chosen_tests, planned_tests
 from lvoc.reports.key_history import has_key_confound
 from lvoc.reports.power.agents import Agents, agents_of, spreads_in_log_odds
 from lvoc.reports.power.effects import Effects
 from lvoc.reports.power.result import Power
 from lvoc.reports.power.studies import ANSWER, Scenario, power_table, specs_of
-from lvoc.reports.regressions import DEFAULT_TESTS, chosen_tests, planned_tests
 from lvoc.task.design import PAPER, Design
 from lvoc.task.plan import Plan
 from lvoc.task.table_design import check_design
@@ -87,7 +87,8 @@ def power(
         source.changed(**own_and_planned)  # a mistake should not wait for the agents below
         if fitted is not None:
             progress("Measuring how the fitted participants differ", 0, 1)
-            agents = agents_of(_best_model(fitted), DEFAULT_PRESET, {}, {}, fitted)
+            best = resolve(compare(fitted)["model"].iloc[0], among=[])
+            agents = agents_of(best, DEFAULT_PRESET, {}, {}, fitted)
             source = source.changed(**spreads_in_log_odds(agents, design, rng))
         source = source.changed(**own_and_planned)
     if values:
@@ -163,13 +164,3 @@ def _effects(smallest: float | None, design: Design) -> tuple[Effects, str]:
 
 def _fits_table(fits: FitsSource | None) -> pd.DataFrame | None:
     return None if fits is None else included(read_fits(fits, ["model"]))
-
-
-def _best_model(fits: pd.DataFrame) -> Model:
-    """The model with the best mean score, which describes these people best."""
-    if "bic" in fits:
-        column, sign = CRITERIA[criterion_of(fits)]
-        scores = sign * pd.to_numeric(fits[column], errors="coerce").groupby(fits["model"]).mean()
-        if scores.notna().any():
-            return resolve(str(scores.idxmax()), among=[])
-    raise not_fits("it needs the columns model and bic")

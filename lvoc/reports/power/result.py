@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from lvoc import __version__
+from lvoc.reports.hypotheses import planned_tests
 from lvoc.reports.key_history import has_key_confound
 from lvoc.reports.power.effects import Effects, rates_at
 from lvoc.reports.power.studies import ANSWER, Scenario
-from lvoc.reports.regressions import planned_tests
 
 TARGET = 0.8
 WORTH_SAYING = 0.2  # a share of studies that are untestable, or significant the other way
@@ -124,8 +124,8 @@ class Power:
         page.table(
             "summary",
             self.summary.reset_index(),
-            f"Power at each size. Enough is the smallest of these sizes with {TARGET:.0%} power, "
-            "and the false positives are averaged over the sizes.",
+            f"Power at each size n, and the smallest of these sizes with {TARGET:.0%} power. Where "
+            "a test has a rate of false positives, it is averaged over the sizes.",
             shown=self._shown().reset_index(),
         )
         page.items(self.notes)
@@ -164,8 +164,11 @@ class Power:
     def _shown(self) -> pd.DataFrame:
         summary = self.summary
         shown = summary.drop(columns="enough").map("{:.0%}".format, na_action="ignore").fillna("")
-        shown.insert(shown.shape[1] - 1, "enough", summary["enough"].astype("str").fillna("none"))
-        return shown
+        enough = summary["enough"].astype("str").fillna("none of these")
+        shown.insert(shown.shape[1] - 1, f"n for {TARGET:.0%} power", enough)
+        if summary["false_positives"].isna().all():
+            return shown.drop(columns="false_positives")
+        return shown.rename(columns={"false_positives": "false positives"})
 
     def __repr__(self) -> str:
         return "\n\n".join([self.setting, self._shown().to_string(index_names=False), *self.notes])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from scipy.special import ndtri
 from lvoc.models.seeds import stream
 from lvoc.parallel import map_all
 from lvoc.progress import Progress
+from lvoc.reports.hypotheses import TESTS, Spec, planned_tests
 from lvoc.reports.power.agents import Agents
 from lvoc.reports.power.effects import Effects
 from lvoc.reports.questions import MALTRANSFER, sign_of
-from lvoc.reports.regressions import TESTS, Responses, Spec, planned_tests
+from lvoc.reports.regressions import Responses
 from lvoc.task.block_checks import BY_GROUP
 from lvoc.task.blocks import in_group
 from lvoc.task.design import Design
@@ -24,7 +26,7 @@ from lvoc.task.plan import Plan
 Floats = NDArray[np.float64]
 
 PARTICIPANTS_PER_BATCH = 1500
-MOST_STUDIES_PER_BATCH = 10
+MOST_STUDIES_PER_BATCH = 25
 ANSWER = "maltransfer"  # no single test, but whether the report would say that there is maltransfer
 _SIGNS = {"yes": 1, "opposite": -1, "untestable": np.nan}
 
@@ -76,13 +78,14 @@ def power_table(
             batches += [_Batch(n, False, studies), _Batch(n, True, studies)]
     # Mixing the sizes keeps the progress even.
     batches.sort(key=lambda batch: batch.studies.start)
+    counts = [0, *accumulate(len(batch.studies) for batch in batches)]
     results = map_all(
         partial(_run, scenario),
         batches,
-        stage="Simulating and testing batches of studies",
+        stage="Testing studies of each size, with and without effects",
         workers=workers,
         cluster=cluster,
-        progress=progress,
+        progress=lambda stage, done, _: progress(stage, counts[done], counts[-1]),
     )
     found = np.empty((len(scenario.tests), len(sizes), 2, simulations, 3))
     for (n, null, studies), result in zip(batches, results, strict=True):
@@ -102,18 +105,25 @@ def _run(scenario: Scenario, batch: _Batch) -> Floats:
         specs = {name: spec for name, spec in specs.items() if scenario.has_null(spec)}
     answered = specs.pop(ANSWER, None)
     specs |= {name: TESTS[name] for name in MALTRANSFER.tests(design) if answered}
-    every_block = any(spec.names_a_block for spec in specs.values())
     results = np.full((len(batch.studies), len(tests), 3), np.nan)
-    for found, study in zip(results, batch.studies if specs else (), strict=False):
-        rng = stream(np.random.SeedSequence(seed), batch.n, batch.null, study)
-        trials = simulated_study(source, design, batch.n, rng, batch.null, every_block)
-        table = Responses(trials, design).test(specs, "error", plan.alpha)
-        table["sign"] = [sign_of(test, plan.alpha) for _, test in table.iterrows()]
+    if not specs:
+        return results
+    # A table costs about as much for one small study as for many, so the batch shares one.
+    rng = stream(np.random.SeedSequence(seed), batch.n, batch.null, batch.studies.start)
+    every_block = any(spec.names_a_block for spec in specs.values())
+    everybody = batch.n * len(batch.studies)
+    trials = simulated_study(source, design, everybody, rng, batch.null, every_block)
+    responses = Responses(trials, design)
+    for found, first in zip(results, range(0, everybody, batch.n), strict=True):
+        table = responses.test(specs, "error", plan.alpha, people=range(first, first + batch.n))
+        numbers = {
+            name: (test["estimate"], test["se"], sign_of(test, plan.alpha))
+            for name, test in table.to_dict("index").items()
+        }
         if answered:
-            table.loc[ANSWER] = table.loc[MALTRANSFER.model]
             verdict = MALTRANSFER.verdict(table, design, plan.alpha)
-            table.loc[ANSWER, "sign"] = _SIGNS.get(verdict, 0)
-        found[:] = table.reindex(tests)[["estimate", "se", "sign"]].to_numpy(np.float64)
+            numbers[ANSWER] = (*numbers[MALTRANSFER.model][:2], _SIGNS.get(verdict, 0))
+        found[:] = [numbers.get(name, (None,) * 3) for name in tests]
     return results
 
 

@@ -5,8 +5,9 @@ import pytest
 import lvoc
 from lvoc.reports.analysis.answer import paragraphs
 from lvoc.reports.analysis.sample import select
+from lvoc.reports.hypotheses import TESTS
 from lvoc.reports.questions import GROWTH, MALTRANSFER, SPECIFICITY, agreed
-from lvoc.reports.regressions import TESTS
+from lvoc.task.columns import MINIMAL
 from lvoc.task.examples import example_design
 
 UP, DOWN, FLAT, NONE = (1, 0.01), (-1, 0.01), (1, 0.2), (np.nan, np.nan)
@@ -33,29 +34,41 @@ def test_yes_needs_the_plainer_test_to_agree(model, means, expected):
 def answer(trials):
     sample = select(trials, None, None, None)
     names = [name for q in (MALTRANSFER, GROWTH, SPECIFICITY) for name in q.tests(sample.design)]
-    specs = {name: TESTS[name] for name in [*names, "both_vs_wr_control_links"]}
+    specs = {name: TESTS[name] for name in names}
     return list(map(str, paragraphs(sample, sample.responses.test(specs, "error", 0.05))))
 
 
-def test_learners_of_features_show_maltransfer_that_grows():
-    found = answer(lvoc.simulate(n=150, seed=0, preset="published"))
+NO_PULLS = dict.fromkeys(["key_weight", "association_weight", "habit_weight", "discouragement"], 0)
+KEY_LEARNERS = {
+    "values": NO_PULLS | {"key_weight": 3.2, "key_rate": 0.095},
+    "slow links": NO_PULLS | {"association_weight": 3, "association_rate": 0.02, "drift": -0.5},
+}
+
+
+def test_errors_that_owe_nothing_to_the_keys_are_maltransfer_that_grows():
+    trials, rng = lvoc.simulate("wsls", 90, seed=0), np.random.default_rng(0)
+    log_odds = -1.5 + (trials["trial_type"] == "both") * (0.7 + 0.03 * trials["group"])
+    names_ink = (rng.logistic(size=len(trials)) < log_odds) != (trials["rewarded_task"] == "cn")
+    responded = trials.assign(response=trials["ink"].where(names_ink, trials["word"]), rt_ms=900)
+    found = answer(lvoc.read_trials(responded[list(MINIMAL)]))
     assert found[0].startswith("There is maltransfer.")
-    assert "After allowing for how often each key" in found[0]
+    assert "its learned links from the ink and the word, it is" in found[0]
     assert found[1].startswith("Errors on BOTH trials grow with EITHER frequency.")
+    assert "as transfer through shared features predicts." in found[2]
 
 
-def test_learners_of_keys_alone_are_seldom_said_to_show_it():
-    only_values = {"association_weight": 0, "habit_weight": 0, "key_weight": 3.2, "key_rate": 0.095}
-    options = {"model": "keys", "values": only_values, "simulations": 20, "seed": 0, "workers": 1}
-    table = lvoc.power(30, tests=["both_vs_wr_control_slopes", "maltransfer"], **options).table
-    # A false yes is one tail of the test, 2.5%; four or more in 20 has a chance of 0.1%.
-    assert table["power"].iloc[0] == 1
-    assert table["power"].iloc[1] < 0.2
+@pytest.mark.parametrize("learned", KEY_LEARNERS)
+def test_learners_of_keys_alone_are_seldom_said_to_show_it(learned):
+    options = {"model": "keys", "values": KEY_LEARNERS[learned], "simulations": 12, "seed": 0}
+    tests = ["both_vs_wr_control_slopes", "maltransfer"]
+    unadjusted, answered = lvoc.power(30, tests=tests, workers=1, **options).table["power"]
+    # A false yes is one tail of the test, 2.5%; three or more in 12 has a chance of 0.3%.
+    assert unadjusted == 1
+    assert answered < 0.2
 
 
 def test_the_answer_says_what_a_confounded_design_cannot_tell():
-    only_values = {"association_weight": 0, "habit_weight": 0, "key_weight": 3.2, "key_rate": 0.095}
-    found = answer(lvoc.simulate("keys", 30, seed=0, **only_values))
+    found = answer(lvoc.simulate("keys", 30, seed=0, **KEY_LEARNERS["slow links"]))
     assert found[0].startswith("BOTH trials have more errors than WR CONTROL trials, but learning")
     assert "cued example" in found[-1]
 

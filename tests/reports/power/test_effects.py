@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from lvoc.reports.hypotheses import PAPER_TESTS
 from lvoc.reports.power.effects import Effects
 from lvoc.reports.power.studies import simulated_study
-from lvoc.reports.regressions import PAPER_TESTS, regressions
+from lvoc.reports.regressions import regressions
 from lvoc.task import published
 from lvoc.task.design import PAPER
 

@@ -6,7 +6,7 @@ from scipy import stats
 
 import lvoc
 from lvoc.errors import InputError
-from lvoc.reports.regressions import DEFAULT_TESTS, KEY_TESTS
+from lvoc.reports.hypotheses import DEFAULT_TESTS, KEY_TESTS
 from lvoc.task.design import PAPER
 from lvoc.task.examples import EXAMPLES, example_design
 
@@ -108,14 +108,22 @@ def test_a_fits_table_sets_how_much_people_differ():
     """Agents who never use control read with log odds of drift × threshold on every trial."""
     drifts = np.array([0.2, 0.5, 0.8, 1.1])
     fixed = {"prior_mean": -5, "prior_sd": 0.01, "threshold": 1.5, "lapse": 0}
-    fits = pd.DataFrame({"model": "lvoc", "bic": 1.0, "drift_automatic": drifts, **fixed})
+    about = {"participant": list("abcd"), "model": "lvoc", "observations": 520, "status": "ok"}
+    fits = pd.DataFrame({**about, "bic": 1.0, "drift_automatic": drifts, **fixed})
     worse = fits.assign(model="wsls", bic=2.0, drift_automatic=2.0)
-    excluded = fits.assign(exclusion="manual", drift_automatic=9.0)
+    excluded = fits.assign(participant=list("efgh"), exclusion="manual", drift_automatic=9.0)
     result = power(6, fits=pd.concat([fits, worse, excluded]), tests="both", simulations=1)
     effects = result.scenario.source
     assert effects.person_sd == pytest.approx(1.5 * drifts.std(), abs=0.1)
     assert effects.type_sd < 0.25
     assert effects.both == 0.03
+
+
+def test_people_from_a_fits_table_keep_the_values_that_their_fits_held_fixed():
+    trials = lvoc.simulate("wsls", 2, seed=0, design=SHORT, threshold=1.2)
+    fits = lvoc.fit(trials, "wsls", seed=0, fixed={"threshold": 1.2}, workers=1)
+    people = power(6, model="wsls", fits=fits, tests="both", simulations=1).assumptions
+    assert people.set_index("name").loc["threshold", "value"] == pytest.approx(1.2)
 
 
 @pytest.mark.parametrize(
