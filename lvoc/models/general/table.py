@@ -10,19 +10,19 @@ from lvoc.errors import InputError
 from lvoc.models.general.belief import Floats
 from lvoc.models.general.stimuli import Stimuli
 from lvoc.models.model import Run
+from lvoc.task.reading.layouts import Layout
+from lvoc.task.reading.tables import read_table
 
 LONGEST_MS = 600_000
 FASTEST_MEDIAN_MS = 20
 # `response` is 1 if correct and 0 if wrong. Without a response it is −1, and `rt` is NaN.
 TRIAL = np.dtype([("stimulus", np.int32), ("response", np.int8), ("rt", np.float64)])
+_LAYOUT = Layout("trials", ["participant"], (), ["trial", "correct", "rt_ms"], reads_others=True)
 
 
 def checked_table(trials: pd.DataFrame | Path | str) -> pd.DataFrame:
     if isinstance(trials, Path | str):
-        try:
-            trials = (pd.read_parquet if Path(trials).suffix == ".parquet" else pd.read_csv)(trials)
-        except (OSError, ValueError) as error:
-            raise InputError(f"{trials} cannot be read as a table: {error}") from None
+        trials = read_table(trials, _LAYOUT, text=["participant"])
     if not isinstance(trials, pd.DataFrame) or trials.empty:
         raise InputError("the trials must be a pandas table with at least one row")
     if "participant" not in trials or trials["participant"].isna().any():
