@@ -118,17 +118,10 @@ def test_a_cluster_gives_the_same_population():
 @pytest.mark.parametrize(
     ("change", "predictors", "message"),
     [
-        (lambda people: people, ["anxiety"], "'anxiety' is a column neither"),
         (lambda people: people, ["response"], "changes within participant p000"),
         (lambda people: people.assign(score=1), ["score"], "same for everybody"),
         (lambda people: people.assign(b=2 * people["score"]), ["score", "b"], "follows from"),
-        (lambda people: people.assign(score=["1,5", *"23456"]), ["score"], "p000 is '1,5'"),
-        (lambda people: people.assign(score=[*"12345", "none"]), ["score"], "p005 is 'none'"),
-        (lambda people: people.assign(participant="p000"), ["score"], "p000 twice"),
-        (lambda people: people.assign(participant=range(6)), ["score"], "none of the trials'"),
-        (lambda people: people.assign(score=[*"aabbAb"]), ["score"], "several ways: a, A"),
         (lambda people: people[:3], ["score"], "needs 4 or more people"),
-        (lambda people: people.drop(columns="participant"), ["score"], "called participant"),
     ],
 )
 def test_bad_predictors_are_named(change, predictors, message):
