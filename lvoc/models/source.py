@@ -15,6 +15,7 @@ import numpy as np
 
 # The compiler has its own versions of what it supports from these.
 _LIBRARIES = {"numpy", "scipy", "numba", *sys.stdlib_module_names}
+_CODED = {"word", "ink", "response", "cue1", "cue2"}  # a trial's fields that stand for names
 
 
 class Members(dict[str, Any]):
@@ -55,6 +56,33 @@ def line_that_draws(function: FunctionType) -> int | None:
         if is_method or value is random or value is np.random:
             return step.positions.lineno if step.positions else function.__code__.co_firstlineno
     return None
+
+
+def line_that_compares_with_text(function: FunctionType) -> int | None:
+    """Where it asks whether `trial.ink == "red"` or the like, which is never so."""
+    for code in _codes(function.__code__):
+        steps = list(dis.get_instructions(code))
+        for at, step in enumerate(steps):
+            if step.opname not in ("COMPARE_OP", "CONTAINS_OP"):
+                continue
+            operands = [each for each in steps[max(at - 3, 0) : at] if "FAST" not in each.opname]
+            fields = {each.argval for each in operands[-2:] if each.opname == "LOAD_ATTR"}
+            constants = [each.argval for each in operands[-2:] if each.opname == "LOAD_CONST"]
+            if fields & _CODED and any(map(_is_text, constants)):
+                return step.positions.lineno if step.positions else code.co_firstlineno
+    return None
+
+
+def reached_from(values: Iterable[Any]) -> list[FunctionType]:
+    """The researcher's own functions among these values, and all of theirs that those call."""
+    pending, found = list(values), []
+    for value in pending:
+        if isinstance(value, Members):
+            pending += value.values()
+        elif is_followed(value) and home_of(value) != "lvoc" and value not in found:
+            found.append(value)
+            pending += references(value).values()
+    return found
 
 
 def fingerprint(values: Iterable[Any], describe: Callable[[FunctionType], str]) -> str:
@@ -99,6 +127,11 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     yield code
     for inner in filter(inspect.iscode, code.co_consts):
         yield from _codes(inner)
+
+
+def _is_text(constant: Any) -> bool:
+    several = isinstance(constant, tuple | frozenset)
+    return any(isinstance(each, str) for each in (constant if several else [constant]))
 
 
 def _narrowed(value: Any, attributes: list[str]) -> Any:

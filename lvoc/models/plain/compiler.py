@@ -17,9 +17,24 @@ from lvoc.errors import InputError
 from lvoc.models import belief
 from lvoc.models.fast import lanes
 from lvoc.models.model import place_of
-from lvoc.models.source import Members, home_of, is_followed, line_that_draws, references
+from lvoc.models.source import (
+    Members,
+    home_of,
+    is_followed,
+    line_that_compares_with_text,
+    line_that_draws,
+    reached_from,
+    references,
+)
+from lvoc.models.trial import Outcome, Stimulus
 
 _FASTER = {belief.scale: lanes.scale, belief.add: lanes.add, belief.add_outer: lanes.add_outer}
+# Python's words for a missing attribute, and ours.
+_LACKING = {
+    "record": "is not among the model's parameters, state or latents",
+    "Stimulus": f"is not known before the response, when a trial has {', '.join(Stimulus._fields)}",
+    "Outcome": f"is not in a trial, which has {', '.join(Outcome._fields)}",
+}
 
 
 def compilable(function: Function) -> Function:
@@ -63,8 +78,8 @@ def explained(error: Exception, steps: Mapping[str, Callable[..., Any]]) -> Inpu
         step = steps.get(str(error).partition(" ")[0], steps["respond"])
         return InputError(f"{place_of(step)}: {error}")
     reason = re.sub(
-        r"'record' object has no attribute '(\w+)'",
-        r"\1 is not among the model's parameters, state or latents",
+        rf"'({'|'.join(_LACKING)})' object has no attribute '(\w+)'",
+        lambda found: f"{found[2]} {_LACKING[found[1]]}",
         f"{type(error).__name__}: {error}",
     )
     last = frames[-1]
@@ -90,18 +105,7 @@ def not_compiled(error: Exception, steps: Mapping[str, Callable[..., Any]]) -> I
 
 def _files(values: Iterable[Any]) -> set[str]:
     """Where the researcher's own code among these values, and all that it calls, is written."""
-    pending, files = list(values), set()
-    for value in pending:
-        if isinstance(value, Members):
-            pending += value.values()
-        elif is_followed(value) and home_of(value) != "lvoc":
-            files.add(value.__code__.co_filename)
-            pending += [each for each in references(value).values() if _is_new(each, pending)]
-    return files
-
-
-def _is_new(value: Any, known: list[Any]) -> bool:
-    return not any(value is each for each in known)
+    return {function.__code__.co_filename for function in reached_from(values)}
 
 
 @cache
@@ -115,6 +119,11 @@ def _copy(function: Any, **options: Any) -> Any:
         raise InputError(
             f"{place_of(function, line)}: a fit cannot follow these random numbers. Return a "
             "distribution, or draw from `rng`, which choose may take as its fourth argument"
+        )
+    if line := line_that_compares_with_text(function):
+        raise InputError(
+            f"{place_of(function, line)}: a trial's colours and cues are numbers, so they never "
+            "equal a name. Compare with the name's place in the design's list, counting from 0"
         )
     return inlined(rebound(function, names), _nrt=True, **options)
 
