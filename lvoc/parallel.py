@@ -1,7 +1,9 @@
 """Do independent pieces of work on this machine's cores, or on a Dask cluster."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from lvoc.errors import InputError
 from lvoc.progress import Progress, silent
@@ -36,7 +38,7 @@ def map_all(
     if cluster is None:
         outcomes = _on_cores(function, pending, workers, threads)
     else:
-        outcomes = _on_cluster(function, pending, cluster)
+        outcomes = _on_cluster(function, pending, cluster, progress)
     results = []
     for result in outcomes:
         results.append(result)
@@ -61,9 +63,10 @@ def _on_cores(
 
 
 def _on_cluster(
-    function: Callable[[Item], Result], items: list[Item], address: str
+    function: Callable[[Item], Result], items: list[Item], address: str, progress: Progress
 ) -> Iterator[Result]:
     try:
+        from cloudpickle import dumps
         from distributed import Client
     except ModuleNotFoundError:
         raise InputError(
@@ -74,5 +77,20 @@ def _on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
     with client:
-        for future in client.map(function, items, pure=False, batch_size=ITEMS_PER_MESSAGE):
+        if not client.nthreads():
+            progress("Waiting, since the scheduler has no workers yet", 0, len(items))
+        # As bytes, or the scheduler would run a researcher's file too, and hide its errors.
+        work, packed = partial(_unpack_and_call, dumps(function)), list(map(dumps, items))
+        for future in client.map(work, packed, pure=False, batch_size=ITEMS_PER_MESSAGE):
             yield future.result()
+
+
+def _unpack_and_call(function: bytes, item: bytes) -> Any:
+    try:
+        call, argument = pickle.loads(function), pickle.loads(item)
+    except (InputError, ImportError) as error:
+        raise InputError(
+            f"a worker of the cluster cannot load the model: {error}\nA model's own file is sent "
+            "if you name it as FILE.py:NAME, but the workers need whatever that file imports."
+        ) from None
+    return call(argument)
