@@ -1,8 +1,9 @@
 """The base of every group of settings: frozen, strict about names, and clear about mistakes."""
 
 import re
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self, cast
+from collections.abc import Callable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, Self, cast, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator
 from pydantic_core import ErrorDetails
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 else:
     ModelMetaclass = type(BaseModel)
 
+MOST_HINTS = 20
 _ROW = re.compile(r"\.([0-9]{1,9})\b")
 _COUNTED_ROW = re.compile(r" ([0-9]{1,9})\b")
 
@@ -61,9 +63,8 @@ class Settings(BaseModel, metaclass=_RaisesInputErrors):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            lines = (
-                f"{counted_from_one(name)}: {why}" if name else why for name, why in mistakes(error)
-            )
+            found = mistakes(error, cls)
+            lines = (f"{counted_from_one(name)}: {why}" if name else why for name, why in found)
             raise InputError("\n".join(lines)) from None
 
     def changed(self, **values: Any) -> Self:
@@ -85,13 +86,14 @@ def written_as(form: str) -> WrapValidator:
     return WrapValidator(validate)
 
 
-def mistakes(error: ValidationError) -> list[tuple[str, str]]:
-    """The dotted name and the reason of each mistake."""
+def mistakes(error: ValidationError, kind: type[Settings] | None = None) -> list[tuple[str, str]]:
+    """The dotted name and the reason of each mistake. With `kind`, a misspelling gets a hint."""
     errors = error.errors()
     # A list whose items are wrong is also reported as too short, which would mislead.
     holders = {each["loc"][:end] for each in errors for end in range(len(each["loc"]))}
+    hinted = kind if len(errors) <= MOST_HINTS else None
     return [
-        (".".join(map(str, each["loc"])), _reason(each))
+        (".".join(map(str, each["loc"])), _reason(each) + _hint(each, hinted))
         for each in errors
         if each["type"] != "too_short" or each["loc"] not in holders
     ]
@@ -107,6 +109,29 @@ def as_dotted(counted: str) -> str:
     """The reverse of `counted_from_one`."""
     dotted = re.sub(r"( [0-9]+), ", r"\1.", counted)
     return _COUNTED_ROW.sub(lambda row: f".{int(row[1]) - 1}", dotted)
+
+
+def _hint(mistake: ErrorDetails, kind: type[Settings] | None) -> str:
+    """A setting that is spelled alike, or one that was put under the wrong heading."""
+    if not kind or mistake["type"] != "extra_forbidden":
+        return ""
+    *around, name = (part for part in mistake["loc"] if isinstance(part, str))
+    places = list(_places(kind))
+    beside = [last for *outer, last in places if outer == around]
+    if len(homes := [outer for *outer, last in places if last == name]) == 1:
+        where = f"under {'.'.join(homes[0])}" if homes[0] else "at the top, above every heading"
+        return f" here; it belongs {where}"
+    return "".join(f"; did you mean {alike}?" for alike in get_close_matches(name[:99], beside, 1))
+
+
+def _places(kind: Any) -> Iterator[tuple[str, ...]]:
+    """The path of every setting within a type."""
+    if isinstance(kind, _RaisesInputErrors):
+        for name, field in cast("type[Settings]", kind).model_fields.items():
+            yield (name,)
+            yield from ((name, *inner) for inner in _places(field.annotation))
+    for argument in get_args(kind):
+        yield from _places(argument)
 
 
 def _reason(mistake: ErrorDetails) -> str:

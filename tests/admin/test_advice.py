@@ -26,6 +26,7 @@ READY = {
         ({"design": example_design("within")}, ["plan.target_size"]),
         ({"plan": {"target_size": 9, "predictors": ["strategy__awareness"]}}, []),
         ({"plan": {"target_size": 9, "predictors": ["awareness"]}}, ["plan.predictors"]),
+        ({"plan": {"target_size": 9, "models": ["lvoc", "Keys"]}}, ["plan.models"]),
     ],
 )
 def test_advice_names_the_setting_to_look_at(changes, settings):

@@ -31,6 +31,22 @@ def test_every_mistake_is_named(tmp_path):
     assert "design.mapping_trials: " in result.output and "plan.alpha: " in result.output
 
 
+def test_a_misspelled_or_misplaced_setting_gets_a_hint(tmp_path):
+    file = tmp_path / "study.toml"
+    file.write_text("[plan]\ntargetsize = 30\nzzz = 1\n[texts]\nfee = 6\nblind = true")
+    assert lvoc_study(file).output.removeprefix("Error: ").splitlines() == [
+        "plan.targetsize: there is no such name; did you mean target_size?",
+        "plan.zzz: there is no such name",
+        "texts.fee: there is no such name here; it belongs under payment",
+        "texts.blind: there is no such name here; it belongs at the top, above every heading",
+    ]
+
+
+def test_a_misspelled_command_gets_a_hint():
+    result = CliRunner().invoke(main, ["analyse"])
+    assert result.exit_code == 2 and "Did you mean analyze?" in result.output
+
+
 def test_each_example_is_written_and_checks_out(tmp_path):
     for name in EXAMPLES:
         assert name in lvoc_study("--help").output

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
+from lvoc.models import BUILT_IN
 from lvoc_app.participant.inks import ink_warnings
 from lvoc_app.studies.probes import PROBES
 from lvoc_app.studies.spec import StudySpec
@@ -60,6 +61,13 @@ def _on_plan(spec: StudySpec) -> Iterator[Note]:
     if plan.target_size and plan.target_size % cycle:
         what = "orders and colour roles" if design.turns > 1 else "groups"
         yield "plan.target_size", f"To fill the {what} evenly, choose a multiple of {cycle}."
+    for name in plan.models:
+        if name not in BUILT_IN:
+            yield (
+                "plan.models",
+                f"{name} is not a built-in model ({', '.join(BUILT_IN)}). If it is your own, "
+                f"give --model FILE.py:{name} to lvoc serve and lvoc analyze.",
+            )
     columns = [column for each in spec.questionnaires for column in each.columns()]
     known = ["group", *(column.name for column in columns if not column.free_text)]
     for name in plan.predictors:

@@ -58,6 +58,7 @@ def _demonstrate(count: int, port: int) -> None:
         ticket = _add_studies(settings)
         with _server(settings.data, port) as (server, address):
             click.echo(
+                "\nOpen the admin page in your browser, and sign in with the password.\n"
                 f"\nAdmin     {address}/admin/studies/{STUDY}/results?kind=agent"
                 f"\nPassword  {password}"
                 f"\nTry it    {address}/s/{SHORT_STUDY}#ticket={ticket}"

@@ -31,7 +31,7 @@ _HEADINGS = {
     "model": "model",
     "log_evidence": "log evidence",
     "bic": "BIC",
-    "choice_log_likelihood": "keys alone",
+    "choice_log_likelihood": "choices alone",
     "transfer_log_likelihood": "transfer predicted",
     "wins": "best for",
     "frequency": "frequency",

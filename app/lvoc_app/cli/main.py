@@ -42,6 +42,16 @@ class LazyCommands(click.Group):
         command: click.Command = import_module(f"lvoc_app.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            for alike in get_close_matches(args[0], COMMANDS, 1):
+                ctx.fail(f"There is no command {args[0]!r}. Did you mean {alike}?")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))

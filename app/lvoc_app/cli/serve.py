@@ -1,9 +1,11 @@
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from lvoc.errors import InputError
 from lvoc_app.cli.options import data_option, models_option, study_option
 
 if TYPE_CHECKING:
@@ -44,14 +46,14 @@ def command(
     web_server = chosen_web_server(web_server)
     with listen(host, port) as listener:
         database, studies, new_password, news = prepare(settings, study)
-        for sentence in news:
+        for sentence in (*news, *_lacking_models(studies, models)):
             click.echo(sentence, err=True)
         address = settings.public_url or local_address(listener)
         password = "as in LVOC_ADMIN_PASSWORD" if settings.admin_password else "unchanged"
         lines = {
             "Data": database.place,
             "Listening": local_address(listener),
-            **{f"Study {each.name}": _participant_link(each, address) for each in studies},
+            **dict(line for each in studies for line in _links(each, address)),
             **({"Your models": ", ".join(models)} if models else {}),
             "Admin": f"{address}/admin",
             "Password": f"{new_password}  (shown only this once)"
@@ -63,7 +65,22 @@ def command(
         serve(settings, database, listener, web_server)
 
 
-def _participant_link(study: "Study", address: str) -> str:
-    if study.state != "open":
-        return f"{study.state}; the admin page can open it"
-    return study.spec.recruiting.link(f"{address}/s/{study.name}")
+def _links(study: "Study", address: str) -> Iterator[tuple[str, str]]:
+    """Whoever opens the participants' link is one, and the first of them freezes the design."""
+    if study.state == "open":
+        yield f"Study {study.name}", study.spec.recruiting.link(f"{address}/s/{study.name}")
+    else:
+        yield f"Study {study.name}", f"{study.state}; the admin page can open it"
+    if not study.frozen_at:
+        preview = f"{address}/admin/studies/{study.name}/preview"
+        yield f"Pilot {study.name}", f"{preview}  (to try it yourself, use this one)"
+
+
+def _lacking_models(studies: "Iterable[Study]", models: tuple[str, ...]) -> Iterator[str]:
+    for study in (each for each in studies if each.state != "closed" and each.spec.plan.models):
+        from lvoc_app.jobs.models import models_for
+
+        try:
+            models_for(study.spec.plan, models)
+        except InputError as error:
+            yield f"Warning: the runs of {study.name} cannot be fitted. {error}"
