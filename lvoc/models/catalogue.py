@@ -1,6 +1,7 @@
 """Find a model: by its name, or in a researcher's file."""
 
 import hashlib
+import inspect
 import linecache
 import sys
 import traceback
@@ -15,8 +16,8 @@ from lvoc.errors import InputError
 from lvoc.models.guessing import Guessing
 from lvoc.models.hybrid import Hybrid
 from lvoc.models.keys import Keys
-from lvoc.models.model import Model
-from lvoc.models.source import home_of
+from lvoc.models.model import STEPS, Model
+from lvoc.models.source import as_run, fingerprint, home_of
 from lvoc.models.stimulus_response import StimulusResponse
 from lvoc.models.value_of_control import LVOC, GlobalLVOC
 from lvoc.models.wsls import WinStayLoseShift
@@ -36,7 +37,7 @@ def resolve(model: ModelSource, among: Iterable[ModelSource] | None = None) -> M
     a file. Names that come from data must be resolved so.
     """
     if isinstance(model, type) and issubclass(model, Model):
-        model = model()
+        model = _instance(model)
     if isinstance(model, Model):
         if model.name in BUILT_IN and home_of(type(model)) != "lvoc":
             raise InputError(f"{model.name} is a built-in model's name, so choose another")
@@ -47,6 +48,9 @@ def resolve(model: ModelSource, among: Iterable[ModelSource] | None = None) -> M
     if among is None and isinstance(model, str) and ".py:" in model:
         file, _, name = model.rpartition(":")
         return resolve(_model_in(*read_source(Path(file)), name))
+    if among is None and isinstance(model, str) and model.endswith(".py"):
+        defined = ", ".join(_classes(_module(*read_source(Path(model))))) or "none"
+        raise InputError(f"name the model's class too, as in {model}:NAME; the file has {defined}")
     own = "" if among is not None else ", or name one of your own as FILE.py:NAME"
     raise InputError(f"there is no model {model!r}; choose from {', '.join(known)}{own}")
 
@@ -61,22 +65,51 @@ def read_source(file: Path) -> tuple[str, bytes]:
 
 def defined_in(path: str, source: bytes, name: str) -> Any:
     """What a researcher's file defines under a name."""
-    defined = vars(_module(path, source))
-    if name not in defined:
-        home = defined["__name__"]
-        classes = [k for k, v in defined.items() if isinstance(v, type) and v.__module__ == home]
-        raise InputError(f"{path} has no class {name}; it has {', '.join(classes) or 'none'}")
-    return defined[name]
+    module = _module(path, source)
+    if name not in vars(module):
+        classes = ", ".join(_classes(module)) or "none"
+        raise InputError(f"{path} has no class {name}; it has {classes}")
+    return vars(module)[name]
+
+
+def _classes(module: ModuleType) -> list[str]:
+    found = inspect.getmembers(module, inspect.isclass)
+    return [name for name, kind in found if kind.__module__ == module.__name__]
+
+
+def _instance(kind: type[Model]) -> Model:
+    try:
+        inspect.signature(kind).bind()
+    except TypeError:
+        raise InputError(
+            f"the __init__ of {kind.__name__} needs arguments. A model needs no __init__: declare "
+            "its numbers in `parameters`, and what it remembers in `state`"
+        ) from None
+    return kind()
 
 
 @cache
 def _model_in(path: str, source: bytes, name: str) -> Model:
     found = defined_in(path, source, name)
-    model = found() if isinstance(found, type) and issubclass(found, Model) else found
+    model = _instance(found) if isinstance(found, type) and issubclass(found, Model) else found
     if not isinstance(model, Model):
         raise InputError(f"{name} in {path} must be a subclass of lvoc.Model")
-    vars(model).update(_reload=(_model_in, (path, source, name)), digest=model.digest)
+    vars(model).update(_reload=(_arrived, (path, source, name, _code(model))), digest=model.digest)
     return model
+
+
+def _arrived(path: str, source: bytes, name: str, code: str) -> Model:
+    """A worker that outlives an edit keeps the files that the model imported before it."""
+    if _code(model := _model_in(path, source, name)) != code:
+        raise InputError(
+            f"the workers have another version of a file that {path} imports, so restart them"
+        )
+    return model
+
+
+def _code(model: Model) -> str:
+    steps = (getattr(type(model), name, None) for name in STEPS)
+    return fingerprint(steps, as_run)
 
 
 @cache

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lvoc.errors import InputError
 from lvoc.models.parameter import DEFAULT_PRESET, USUAL_SPREAD, Parameter, Values
-from lvoc.models.source import as_written, fingerprint
+from lvoc.models.source import as_written, fingerprint, home_of, reached_from
 from lvoc.progress import Progress
 from lvoc.task.columns import COLUMNS
 
@@ -133,6 +133,14 @@ class Model:
                 raise InputError(
                     f"{place_of(step)}: {name} must be a static method that takes "
                     f"({', '.join(allowed)}), not ({', '.join(given)})"
+                )
+        used = reached_from(steps.values())
+        for name, method in inspect.getmembers(type(self), inspect.isfunction):
+            is_stray = name not in STEPS and home_of(method) != "lvoc" and method not in used
+            if is_stray and "state" in method.__code__.co_varnames[: method.__code__.co_argcount]:
+                raise InputError(
+                    f"{place_of(method)}: {name} would never run, since no step calls it and it "
+                    f"is not a step itself. The steps are {', '.join(STEPS)}"
                 )
         return steps
 
