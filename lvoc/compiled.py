@@ -29,6 +29,11 @@ def inlined(function: Function, **options: Any) -> Function:
     return cast(Function, register_jitable(**INLINE | options)(function))
 
 
+def subroutine(function: Function) -> Function:
+    """Likewise, but not inlined. With no entry from Python, it compiles sooner than a kernel."""
+    return inlined(function, forceinline=False)
+
+
 @overload
 def kernel(function: Function, /, **options: Any) -> Function: ...
 @overload
@@ -42,6 +47,7 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     if function is None:
         return partial(kernel, **options)
     options = {"nogil": True, "error_model": "numpy", "cache": True, **options}
+    options.setdefault("no_cfunc_wrapper", True)  # an entry for C, which takes time to compile
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_folder(function.__module__))
     try:
         compiled = numba.njit(**options)(function)
