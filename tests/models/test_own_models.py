@@ -111,12 +111,30 @@ def test_a_signal_that_reaches_learning_unannounced_is_refused(tmp_path):
             "respond must return diffusion",
         ),
         ("worked = control", "worked = np.ma.sum(control)", 21, "cannot be compiled"),
+        ("def learn(", "def update(", 20, "update would never run"),
+        ("worked = control", 'worked = (trial.ink == "red") * control', 21, "never equal a name"),
+        ("return GAIN *", 'return GAIN * ("box" != control.cue2) *', 8, "never equal a name"),
+        ("trial.paid", "trial.reward", 21, "reward is not in a trial, which has .* points, paid"),
+        ("[trial.ink])", "[trial.response])", 15, "response is not known before the response"),
         ("worked = control", "p.rate = worked = control", 21, "read-only"),
     ],
 )
 def test_a_mistake_is_reported_at_the_researchers_line(tmp_path, old, new, line, message):
     with pytest.raises(InputError, match=rf"mine.py, line {line}: .*{message}"):
         lvoc.log_likelihood(lvoc.simulate(n=1, seed=0), written(tmp_path, old, new), particles=16)
+
+
+def test_a_method_that_a_step_calls_is_no_stray(tmp_path):
+    learn = "def learn(state, p, trial, control):"
+    calling = f"{learn}\n        Mine.update(state, p, trial, control)\n\n    def update{learn[9:]}"
+    assert list(resolve(written(tmp_path, learn, calling)).steps) == ["choose", "respond", "learn"]
+
+
+def test_a_file_without_a_class_name_or_a_class_with_arguments_is_explained(tmp_path):
+    with pytest.raises(InputError, match=r"mine.py:NAME; the file has Mine$"):
+        resolve(written(tmp_path).removesuffix(":Mine"))
+    with pytest.raises(InputError, match="A model needs no __init__"):
+        resolve(written(tmp_path, "    state =", "    def __init__(self, rate): ...\n    state ="))
 
 
 def test_a_mistake_that_only_some_values_meet_names_them(tmp_path):
