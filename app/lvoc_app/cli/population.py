@@ -70,4 +70,8 @@ def command(
         report = write_report(population, output)
     if is_simulated(table):
         click.echo("The trials include simulated participants.")
-    click.echo(f"{population}\nWrote {report}, with the seed {population.seed}")
+    parameters = population.summary["parameter"]
+    click.echo(f"{population}\n\nHow to read the rows, taking the first parameter's:")
+    for name, meaning in population.summary["meaning"][parameters == parameters.iloc[0]].items():
+        click.echo(f"  {name}: {meaning}")
+    click.echo(f"\nWrote {report}, with the seed {population.seed}")
