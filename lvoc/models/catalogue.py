@@ -98,6 +98,7 @@ def _model_in(path: str, source: bytes, name: str) -> Model:
     return model
 
 
+@cache
 def _arrived(path: str, source: bytes, name: str, code: str) -> Model:
     """A worker that outlives an edit keeps the files that the model imported before it."""
     if _code(model := _model_in(path, source, name)) != code:

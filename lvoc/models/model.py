@@ -134,9 +134,9 @@ class Model:
                     f"{place_of(step)}: {name} must be a static method that takes "
                     f"({', '.join(allowed)}), not ({', '.join(given)})"
                 )
-        used = reached_from(steps.values())
+        used, own = reached_from(steps.values()), vars(type(self)).keys() - STEPS.keys()
         for name, method in inspect.getmembers(type(self), inspect.isfunction):
-            is_stray = name not in STEPS and home_of(method) != "lvoc" and method not in used
+            is_stray = name in own and home_of(method) != "lvoc" and method not in used
             if is_stray and "state" in method.__code__.co_varnames[: method.__code__.co_argcount]:
                 raise InputError(
                     f"{place_of(method)}: {name} would never run, since no step calls it and it "
