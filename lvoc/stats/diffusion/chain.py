@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lvoc.compiled import kernel
+from lvoc.compiled import subroutine
 from lvoc.stats.diffusion.likelihood import Floats, Model
 
 ACCEPTANCE = 0.35
@@ -54,19 +54,19 @@ def scratch_for(model: Model) -> Scratch:
     )
 
 
-@kernel
+@subroutine
 def tuned(step: float, accepted: bool, tuning: float) -> float:
     return min(1.0, step * math.exp(tuning * (accepted - ACCEPTANCE)))
 
 
-@kernel
+@subroutine
 def copy(source: Floats, target: Floats, count: int) -> None:
     """Slice assignment would add seconds of compiling."""
     for k in range(count):
         target[k] = source[k]
 
 
-@kernel
+@subroutine
 def accept_participants(chain: Chain, scratch: Scratch) -> None:
     copy(scratch.proposed_likelihood, chain.likelihood, len(chain.people))
     for person in range(len(chain.people)):

@@ -4,13 +4,13 @@ import math
 
 from numpy.random import Generator
 
-from lvoc.compiled import kernel
+from lvoc.compiled import subroutine
 from lvoc.stats.diffusion.likelihood import Floats
 
 TAILS = 6  # the proposals have this many degrees of freedom more than they have dimensions
 
 
-@kernel
+@subroutine
 def factorise(root: Floats, shift: Floats, size: int) -> float:
     """Turn a precision, and its product with the mean, into root and shift; return log det root."""
     log_det = 0.0
@@ -30,7 +30,7 @@ def factorise(root: Floats, shift: Floats, size: int) -> float:
     return log_det
 
 
-@kernel
+@subroutine
 def standardise(x: Floats, root: Floats, shift: Floats, size: int, normal: Floats) -> None:
     for row in range(size):
         normal[row] = -shift[row]
@@ -38,7 +38,7 @@ def standardise(x: Floats, root: Floats, shift: Floats, size: int, normal: Float
             normal[row] += root[k, row] * x[k]
 
 
-@kernel
+@subroutine
 def restore(normal: Floats, root: Floats, shift: Floats, size: int, x: Floats) -> None:
     """The inverse of `standardise`."""
     for row in range(size - 1, -1, -1):
@@ -48,7 +48,7 @@ def restore(normal: Floats, root: Floats, shift: Floats, size: int, x: Floats) -
         x[row] = value / root[row, row]
 
 
-@kernel
+@subroutine
 def propose(normal: Floats, size: int, step: float, rng: Generator, proposal: Floats) -> float:
     """A Crank-Nicolson step that leaves a Student t unchanged; return the log Hastings ratio.
 

@@ -8,7 +8,7 @@ the square roots of the scales, and the rest as it is.
 import math
 from typing import NamedTuple
 
-from lvoc.compiled import kernel
+from lvoc.compiled import inlined, subroutine
 from lvoc.stats.diffusion.chain import Scratch
 from lvoc.stats.diffusion.gaussians import factorise
 from lvoc.stats.diffusion.likelihood import Floats, Model
@@ -23,14 +23,14 @@ class Guide(NamedTuple):
     scales_shift: Floats
 
 
-@kernel
+@subroutine
 def to_point(value: float, family: float) -> float:
     if family == HALF_NORMAL:
         return math.sqrt(value)
     return math.log(value) if family == LOG_GAMMA else value
 
 
-@kernel
+@subroutine
 def from_point(value: float, family: float) -> float:
     """A negative root gives a negative scale, which the prior refuses."""
     if family == HALF_NORMAL:
@@ -38,12 +38,12 @@ def from_point(value: float, family: float) -> float:
     return math.exp(value) if family == LOG_GAMMA else value
 
 
-@kernel(forceinline=True)
+@inlined
 def _prior_precision(model: Model, guide: Guide, mean: int, point: Floats) -> float:
     return float(guide.units[mean] / point[model.spread_of[mean]] ** 2) ** 2
 
 
-@kernel
+@subroutine
 def approximate_participant(
     model: Model, guide: Guide, person: int, point: Floats, root: Floats, shift: Floats
 ) -> float:
@@ -61,7 +61,7 @@ def approximate_participant(
     return factorise(root, shift, own)
 
 
-@kernel
+@subroutine
 def approximate_means(model: Model, guide: Guide, point: Floats, scratch: Scratch) -> float:
     """Likewise for the means given the scales, with the participants integrated out.
 

@@ -8,7 +8,7 @@ import math
 
 from numpy.random import Generator
 
-from lvoc.compiled import kernel
+from lvoc.compiled import subroutine
 from lvoc.stats.diffusion.chain import Chain, Scratch, accept_participants, copy, tuned
 from lvoc.stats.diffusion.gaussians import propose, restore, standardise
 from lvoc.stats.diffusion.guide import (
@@ -21,7 +21,7 @@ from lvoc.stats.diffusion.likelihood import Floats, Model, log_likelihood, log_p
 from lvoc.stats.diffusion.priors import HALF_NORMAL, LOG_GAMMA, group_log_prior
 
 
-@kernel
+@subroutine
 def move_together(
     model: Model,
     guide: Guide,
@@ -64,7 +64,7 @@ def move_together(
         chain.steps[place] = tuned(chain.steps[place], accepted, tuning)
 
 
-@kernel
+@subroutine
 def _group_density(model: Model, group: Floats) -> float:
     """The log prior of the group as a point, with the Jacobian of that change."""
     total = 0.0
@@ -76,7 +76,7 @@ def _group_density(model: Model, group: Floats) -> float:
     return total
 
 
-@kernel
+@subroutine
 def _carry_participants(model: Model, guide: Guide, scratch: Scratch) -> float:
     group, point, root, total = scratch.proposed_group, scratch.proposed_point, scratch.root, 0.0
     for person in range(len(model.own)):

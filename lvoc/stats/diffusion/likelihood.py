@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lvoc.compiled import kernel
+from lvoc.compiled import inlined, kernel, subroutine
 from lvoc.ddm.density import distribution, log_density
 from lvoc.stats.diffusion.priors import participant_log_prior
 
@@ -41,14 +41,14 @@ class Model(NamedTuple):
     children: Integers  # participant and slot
 
 
-@kernel(forceinline=True)
+@inlined
 def _outlier_density(rt: float) -> float:
     if rt <= OUTLIER_SECONDS:
         return OUTLIER_DENSITY
     return OUTLIER_DENSITY * LATE_OUTLIERS * (OUTLIER_SECONDS / rt) ** 2
 
 
-@kernel
+@subroutine
 def _block_log_likelihood(model: Model, block: int, x: Floats) -> float:
     """Σ log((1 − p)·f(rt − t) + 0.1·p), with p the share of outliers.
 
@@ -72,14 +72,15 @@ def _block_log_likelihood(model: Model, block: int, x: Floats) -> float:
         if not 1e-100 < product < 1e100:
             total, product = total + math.log(product), 1.0
     if timeouts:
-        limit = model.deadline - t
-        in_time = distribution(limit, True, v, a, z, sv) + distribution(limit, False, v, a, z, sv)
+        in_time = 0.0
+        for upper in (True, False):  # as constants, each would be compiled on its own
+            in_time += distribution(model.deadline - t, upper, v, a, z, sv)
         late = (1 - model.outlier) * max(1 - in_time, 1e-16) + LATE_OUTLIERS * model.outlier
         total += timeouts * math.log(late)
     return total + math.log(product)
 
 
-@kernel
+@kernel(_nrt=False)
 def log_likelihood(model: Model, person: int, x: Floats) -> float:
     total = 0.0
     for block in range(model.person_start[person], model.person_start[person + 1]):
@@ -87,7 +88,7 @@ def log_likelihood(model: Model, person: int, x: Floats) -> float:
     return total
 
 
-@kernel
+@subroutine
 def log_prior(model: Model, person: int, x: Floats, group: Floats) -> float:
     total = 0.0
     for slot in range(model.own[person]):
@@ -97,7 +98,7 @@ def log_prior(model: Model, person: int, x: Floats, group: Floats) -> float:
     return total
 
 
-@kernel
+@kernel(_nrt=False)
 def add_gradients(model: Model, people: Floats, gradients: Floats) -> None:
     """Each participant's log likelihood, differenced downward so that t stays below every RT."""
     for person in range(len(people)):

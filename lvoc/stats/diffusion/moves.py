@@ -9,7 +9,7 @@ import math
 
 from numpy.random import Generator
 
-from lvoc.compiled import kernel
+from lvoc.compiled import kernel, subroutine
 from lvoc.stats.diffusion.chain import Chain, Scratch, accept_participants, copy, tuned
 from lvoc.stats.diffusion.gaussians import propose, restore, standardise
 from lvoc.stats.diffusion.guide import Guide, approximate_participant, to_point
@@ -23,7 +23,7 @@ PILED_SHAPE = 2.0
 WELL_GUIDED = 0.8  # a step this long shows that the guide is good enough
 
 
-@kernel
+@kernel(_nrt=False)
 def advance(
     model: Model,
     guide: Guide,
@@ -50,7 +50,7 @@ def advance(
             draws[sweep, parameter] = chain.group[parameter]
 
 
-@kernel
+@subroutine
 def _move_given_participants(model: Model, chain: Chain, parameter: int, rng: Generator) -> None:
     """A few random-walk steps of a mean, or of a spread's logarithm. They touch no trial."""
     group, prior = chain.group, model.prior[parameter]
@@ -79,7 +79,7 @@ def _move_given_participants(model: Model, chain: Chain, parameter: int, rng: Ge
     group[parameter] = value
 
 
-@kernel
+@subroutine
 def _move_sv(model: Model, chain: Chain, scratch: Scratch, parameter: int, rng: Generator) -> None:
     """A step of sv alone, for where the guide misjudges how participants should follow it."""
     value, prior = chain.group[parameter], model.prior[parameter]
@@ -99,7 +99,7 @@ def _move_sv(model: Model, chain: Chain, scratch: Scratch, parameter: int, rng: 
         accept_participants(chain, scratch)
 
 
-@kernel
+@subroutine
 def _move_near_zero(model: Model, chain: Chain, person: int, rng: Generator) -> None:
     """A wide gamma piles t up at zero, where only steps in its logarithm can follow."""
     x, group = chain.people[person], chain.group
@@ -120,7 +120,7 @@ def _move_near_zero(model: Model, chain: Chain, person: int, rng: Generator) -> 
                 x[slot] = value
 
 
-@kernel
+@subroutine
 def _move_participant(
     model: Model,
     guide: Guide,

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from lvoc.compiled import kernel
+from lvoc.compiled import subroutine
 
 # LOG_GAMMA is a gamma distribution whose values the sampler holds as logarithms.
 NORMAL, GAMMA, LOG_GAMMA, HALF_NORMAL = range(4)
@@ -30,7 +30,7 @@ SPREAD = {
 }
 
 
-@kernel
+@subroutine
 def group_log_prior(value: float, family: float, mean: float, sd: float) -> float:
     """Up to a constant."""
     if family != NORMAL and value <= 0:
@@ -40,7 +40,7 @@ def group_log_prior(value: float, family: float, mean: float, sd: float) -> floa
     return -0.5 * ((value - mean) / sd) ** 2
 
 
-@kernel
+@subroutine
 def participant_log_prior(value: float, family: float, mean: float, sd: float) -> float:
     """The log density of a participant's value, as the sampler holds it."""
     if family == NORMAL:
