@@ -28,6 +28,7 @@ AGENTS: list[tuple[str, str, str | None, dict[str, float], bool]] = [
     ("keys with key values alone", "keys", None, KEY_VALUES_ALONE, False),
     ("keys with slow links alone", "keys", None, SLOW_LINKS, False),
     ("sr", "sr", None, {}, False),
+    ("sr, learning fast", "sr", None, {"learning_rate": 0.4}, False),
     ("lvoc", "lvoc", None, {}, True),
     ("lvoc, published values", "lvoc", "published", {}, True),
     ("hybrid", "hybrid", None, {}, True),

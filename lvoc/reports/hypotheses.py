@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from lvoc.errors import InputError
-from lvoc.reports.key_history import HABITS, LINKS, VALUES
+from lvoc.reports.key_history import PULLS
 from lvoc.task.design import Design
 from lvoc.task.outcomes import pooled_types, type_name
 from lvoc.task.plan import Contrast, Plan, Selection
@@ -30,7 +30,7 @@ class Spec(NamedTuple):
 
     @property
     def adjusts_for_keys(self) -> bool:
-        return VALUES[0] in self.covariates
+        return PULLS[0] in self.covariates
 
     @property
     def names_a_block(self) -> bool:
@@ -40,6 +40,10 @@ class Spec(NamedTuple):
         """Whether the design has the trial types."""
         tested = {*design.tested_types, *pooled_types(design.tested_types)}
         return self.names_a_block or set(self.types) <= tested
+
+    def adjusted(self) -> "Spec":
+        label = f"{self.label}, adjusted for key history"
+        return self._replace(label=label, covariates=(*self.covariates, *PULLS))
 
     def on_means(self) -> "Spec":
         label = f"{self.label}, participants' means"
@@ -57,7 +61,6 @@ def _slope(trial_type: str, direction: int = 1) -> Spec:
 _MALTRANSFER = Spec("BOTH against WR CONTROL", _of("both"), _of("wr_control"), None, ("level",))
 _SHARED = Spec("NEITHER against BOTH", _of("neither"), _of("both"), None, ("level",), direction=-1)
 _INTERACTION = Spec("BOTH against WR CONTROL × frequency", _of("both"), _of("wr_control"), "level")
-_KEYS = (*VALUES, *HABITS)
 
 PAPER_TESTS = {
     "all_transfer": Spec("All transfer trials", {}, slope="level"),
@@ -87,17 +90,8 @@ FURTHER_TESTS = {
     "interaction_means": _INTERACTION.on_means(),
 }
 KEY_TESTS = {
-    "both_vs_wr_control_adjusted": _MALTRANSFER._replace(
-        label="BOTH against WR CONTROL, adjusted for key history", covariates=("level", *_KEYS)
-    ),
-    "both_vs_wr_control_links": _MALTRANSFER._replace(
-        label="BOTH against WR CONTROL, also adjusted for links to keys",
-        covariates=("level", *_KEYS, *LINKS),
-    ),
-    "interaction_links": _INTERACTION._replace(
-        label=f"{_INTERACTION.label}, adjusted for key history and links",
-        covariates=(*_KEYS, *LINKS),
-    ),
+    "both_vs_wr_control_adjusted": _MALTRANSFER.adjusted(),
+    "interaction_adjusted": _INTERACTION.adjusted(),
 }
 TESTS = PAPER_TESTS | FURTHER_TESTS | KEY_TESTS
 # Without a random slope, a contrast is significant far too often when people differ.

@@ -2,7 +2,8 @@
 
 In the paper's design, BOTH and WR CONTROL trials are answered on different keys, and those keys
 have different histories of reward. Somebody who learns nothing but which keys pay therefore makes
-more errors on BOTH trials too.
+more errors on BOTH trials too. Where the two types share their keys, so can somebody who links each
+frame or font to keys, since the types' cues have different histories.
 """
 
 from collections import Counter
@@ -16,9 +17,10 @@ from lvoc.task.schedule import kinds
 from lvoc.task.table import coded
 
 RATES = (0.03, 0.1, 0.3)  # of learning; together they can stand for any rate in between
-VALUES, HABITS, LINKS = (
-    tuple(f"{trace}_{speed}" for speed in ("slow", "medium", "fast"))
-    for trace in ("key_value", "key_habit", "key_link")
+PULLS = tuple(
+    f"key_{trace}_{speed}"
+    for trace in ("value", "habit", "link")
+    for speed in ("slow", "medium", "fast")
 )
 
 
@@ -26,8 +28,8 @@ def key_history(trials: pd.DataFrame, design: Design) -> pd.DataFrame:
     """For rewarded trials, the pull of the ink's key minus that of the word's, before the response.
 
     A key's value is a running mean of whether it paid, and its habit is a running mean of whether
-    it was pressed. Its link is how well the present ink and word predict that it pays, by the
-    Rescorla-Wagner rule. Each has a column for each of RATES.
+    it was pressed. Its link is how well the present ink, word and cues predict that it pays, by
+    the Rescorla-Wagner rule. Each has a column for each of RATES.
     """
     who = pd.factorize(trials["participant"])[0]
     step = trials["trial"].groupby(who).rank(method="first").to_numpy(np.intp) - 1
@@ -39,23 +41,24 @@ def key_history(trials: pd.DataFrame, design: Design) -> pd.DataFrame:
     # A time-out's code, -1, falls on a spare key that no stimulus refers to.
     people, keys = who.max(initial=0) + 1, COLOR_COUNT + 1
     values, habits = np.full((people, keys, len(RATES)), 0.5), np.zeros((people, keys, len(RATES)))
-    from_ink, from_word = np.zeros((2, people, COLOR_COUNT, keys, len(RATES)))
+    features = np.array([ink, word, *(coded(trials[cue.name], cue.levels) for cue in design.cues)])
+    links = np.zeros((len(features), people, features.max(initial=0) + 1, keys, len(RATES)))
+    every = np.arange(len(features))[:, None]
     pulls = np.empty((len(trials), 3, len(RATES)))
     order = np.argsort(step, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(step[order])) + 1):
         at, i, w, key = who[rows], ink[rows], word[rows], response[rows]
-        to_ink, to_word, to_key = (from_ink[at, i, k] + from_word[at, w, k] for k in (i, w, key))
+        shown = features[:, rows]
+        to_ink, to_word, to_key = (links[every, at, shown, k].sum(0) for k in (i, w, key))
         pulls[rows, 0] = values[at, i] - values[at, w]
         pulls[rows, 1] = habits[at, i] - habits[at, w]
         pulls[rows, 2] = to_ink - to_word
         values[at, key] += rates * (paid[rows] - values[at, key])
         habits *= 1 - rates
         habits[at, key] += rates
-        surprise = rates * (paid[rows] - to_key)
-        from_ink[at, i, key] += surprise
-        from_word[at, w, key] += surprise
-    columns = [*VALUES, *HABITS, *LINKS]
-    return pd.DataFrame(pulls.reshape(len(trials), len(columns)), trials.index, columns)
+        # Cues share the step, so that a prediction moves as far as it does without them.
+        links[every, at, shown, key] += rates * (paid[rows] - to_key) * 2 / len(features)
+    return pd.DataFrame(pulls.reshape(len(trials), len(PULLS)), trials.index, list(PULLS))
 
 
 @lru_cache(maxsize=16)

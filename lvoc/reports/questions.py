@@ -5,9 +5,6 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from lvoc.reports.key_history import has_key_confound
-from lvoc.task.design import Design
-
 # "keys": the effect is there, but not beyond what learning about the keys explains.
 Verdict = Literal["yes", "keys", "opposite", "not shown", "unclear", "untestable"]
 
@@ -17,26 +14,23 @@ class Question(NamedTuple):
 
     model: str
     means: str
-    adjusted: tuple[str, ...] = ()  # needed only where the design confounds trial type with keys
+    adjusted: str | None = None  # for the keys' history; it is looked at only if those two say yes
 
-    def tests(self, design: Design) -> list[str]:
-        return [self.model, self.means, *(self.adjusted if has_key_confound(design) else ())]
+    def unadjusted(self, tests: pd.DataFrame, alpha: float) -> Verdict:
+        return agreed(tests.loc[self.model], tests.loc[self.means], alpha)
 
-    def verdict(self, tests: pd.DataFrame, design: Design, alpha: float) -> Verdict:
-        model, means, *adjusted = (tests.loc[name] for name in self.tests(design))
-        found = agreed(model, means, alpha)
-        if found == "yes" and any(sign_of(test, alpha) != 1 for test in adjusted):
+    def verdict(self, tests: pd.DataFrame, alpha: float) -> Verdict:
+        found = self.unadjusted(tests, alpha)
+        if found == "yes" and self.adjusted and sign_of(tests.loc[self.adjusted], alpha) != 1:
             return "keys"
         return found
 
 
 MALTRANSFER = Question(
-    "both_vs_wr_control_slopes",
-    "both_vs_wr_control_means",
-    ("both_vs_wr_control_adjusted", "both_vs_wr_control_links"),
+    "both_vs_wr_control_slopes", "both_vs_wr_control_means", "both_vs_wr_control_adjusted"
 )
 GROWTH = Question("both", "both_means")
-SPECIFICITY = Question("interaction", "interaction_means", ("interaction_links",))
+SPECIFICITY = Question("interaction", "interaction_means", "interaction_adjusted")
 
 
 def sign_of(test: pd.Series | Mapping[str, float], alpha: float) -> int | None:

@@ -121,6 +121,7 @@ class Responses:
     @cached_property
     def _with_key_history(self) -> Selector:
         columns = ["participant", "phase", "trial", "word", "ink", "response", "points"]
+        columns += [cue.name for cue in self.design.cues]
         played = self.trials.loc[self.trials["phase"] != "training", columns].reset_index(drop=True)
         history = played[["participant", "trial"]].join(key_history(played, self.design))
         tested = history[played["phase"].isin(self.design.test_phases)]

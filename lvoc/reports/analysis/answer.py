@@ -17,7 +17,7 @@ from lvoc.reports.analysis.wording import (
 )
 from lvoc.reports.html import Page
 from lvoc.reports.hypotheses import TESTS, Spec, planned_tests
-from lvoc.reports.key_history import LINKS, has_key_confound
+from lvoc.reports.key_history import has_key_confound
 from lvoc.reports.questions import GROWTH, MALTRANSFER, SPECIFICITY, Question, Verdict, sign_of
 from lvoc.task.outcomes import error_rates, type_name
 
@@ -53,10 +53,6 @@ READING_NUMBERS = (
     "error, as from 20% to 33%. A mixed model is a regression on single trials that allows for "
     "people differing from each other."
 )
-_ALLOWANCES = {
-    False: "how often each key had been pressed and had paid",
-    True: "each key's history and its learned links from the ink and the word",
-}
 _PLANNED = {
     1: "is supported",
     -1: "came out against the prediction",
@@ -98,13 +94,13 @@ def paragraphs(sample: Sample, tests: pd.DataFrame) -> list[Paragraph]:
     for question, headlines, facts, what in questions[: 3 if growth else 2]:
         if not TESTS[question.model].suits(design):
             continue
-        verdicts[question] = verdict = question.verdict(tests, design, alpha)
+        verdicts[question] = verdict = question.verdict(tests, alpha)
         detail = [
             facts,
             _evidence(what, tests.loc[question.model], tests.loc[question.means], alpha),
         ]
         if verdict in ("yes", "keys"):
-            detail += _beyond_keys(question, sample, tests)
+            detail.append(_beyond_keys(question, tests, alpha))
         headline = headlines[verdict].format(factor=design.factor)
         found.append(Paragraph(headline[0].upper() + headline[1:], " ".join(filter(None, detail))))
     planned = planned_tests(sample.plan)
@@ -157,22 +153,15 @@ def _evidence(what: str, model: pd.Series, means: pd.Series, alpha: float) -> st
     return f"{what} is {_estimate(model, alpha)}. {check}"
 
 
-def _beyond_keys(question: Question, sample: Sample, tests: pd.DataFrame) -> Iterator[str]:
-    if not has_key_confound(sample.design):
-        if question is MALTRANSFER:
-            yield (
-                "In this design the two trial types have the same inks and words, so learning "
-                "which keys pay cannot explain the difference."
-            )
-        return
+def _beyond_keys(question: Question, tests: pd.DataFrame, alpha: float) -> str:
     if not question.adjusted:
-        yield "This says that errors grow, and not why: learning about the keys can do that too."
-    for name in question.adjusted:
-        adjusted, what = tests.loc[name], _ALLOWANCES[LINKS[0] in TESTS[name].covariates]
-        if pd.isna(adjusted["p"]):
-            yield f"It could not be adjusted for {what}. {adjusted['note']}"
-        else:
-            yield f"After allowing for {what}, it is {_estimate(adjusted, sample.plan.alpha)}."
+        return "This says that errors grow, and not why: learning about the keys can do that too."
+    if pd.isna((adjusted := tests.loc[question.adjusted])["p"]):
+        return f"It could not be adjusted for each key's history. {adjusted['note']}"
+    return (
+        "After allowing for how often each key had been pressed and had paid, in general and for "
+        f"stimuli with the same features, it is {_estimate(adjusted, alpha)}."
+    )
 
 
 def _planned(sample: Sample, name: str, spec: Spec, tests: pd.DataFrame) -> Paragraph:
@@ -188,7 +177,7 @@ def _planned(sample: Sample, name: str, spec: Spec, tests: pd.DataFrame) -> Para
 
 
 def _limits(sample: Sample, verdicts: dict[Question, Verdict]) -> Iterator[str]:
-    if "keys" in verdicts.values():
+    if "keys" in verdicts.values() and has_key_confound(sample.design):
         yield (
             "In this design, BOTH and WR CONTROL trials are answered on different keys, so people "
             "who learn only which keys pay would give this result too. That does not rule out "

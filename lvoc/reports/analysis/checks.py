@@ -62,19 +62,21 @@ def _write_key_history(page: Page, sample: Sample, tests: Tests) -> None:
     if not adjusted["suits"].any():
         return
     page.heading("Could learning about the keys explain it?", 3)
+    page.text(
+        "People may favour keys that they pressed lately, keys that paid lately, or keys that paid "
+        "for stimuli with the same features, without learning anything about control. The adjusted "
+        "tests hold all three constant, and the answer is yes only if the effect survives that."
+    )
     if has_key_confound(sample.design):
         page.text(
-            "BOTH and WR CONTROL trials are answered on different keys, which have paid at "
-            "different rates. Somebody who merely favours keys that were recently pressed or paid "
-            "would therefore make more errors on BOTH trials. The adjusted tests hold each key's "
-            "history constant, and the last two also allow for learned links from an ink or a "
-            "word to a key. The answer is yes only if the effect survives them. They remove most "
-            "of a real effect too, so failing them does not show that there is none."
+            "In this design, BOTH and WR CONTROL trials are answered on different keys, which have "
+            "paid at different rates. The adjustment therefore removes most of a real effect too, "
+            "so failing it does not show that there is none."
         )
     else:
         page.text(
-            "No. BOTH and WR CONTROL trials have the same inks and words in this design, and so "
-            "the same keys. The answer does not need the adjusted tests, which are only a check."
+            "In this design, BOTH and WR CONTROL trials have the same inks and words, and so the "
+            "same keys. The adjustment therefore leaves a real effect nearly as it is."
         )
     caption = "Mixed logistic regressions of errors, with each key's history as covariates."
     write_tests(page, "key_history_tests", adjusted, sample.plan.alpha, caption)

@@ -22,7 +22,7 @@ from lvoc.reports.analysis.wording import counted, interval, listed, question_of
 from lvoc.reports.html import Page
 from lvoc.reports.hypotheses import TESTS, planned_tests
 from lvoc.reports.key import type_meanings
-from lvoc.reports.key_history import RATES, has_key_confound
+from lvoc.reports.key_history import RATES
 from lvoc.reports.questions import MALTRANSFER
 from lvoc.stats.diffusion import priors
 from lvoc.task import published
@@ -216,14 +216,12 @@ def _statistics(sample: Sample) -> Iterator[str]:
             "We inferred maltransfer only if both the mixed model and a t test on participants' "
             "means found more errors on BOTH than on WR CONTROL trials."
         )
-        if has_key_confound(design):
-            yield (
-                "The difference also had to survive six covariates for key history: the ink key's "
-                "minus the word key's running mean of reward, and of being pressed, each at the "
-                f"learning rates {listed(map(str, RATES))}. It then had to survive three more, for "
-                "Rescorla-Wagner associations from the ink and the word to those keys, at the same "
-                "rates. The interaction was adjusted for all nine."
-            )
+        yield (
+            "The difference, and its interaction, also had to survive nine covariates for key "
+            "history. They were the ink key's minus the word key's running mean of reward, running "
+            "mean of being pressed, and Rescorla-Wagner association with the stimulus's features, "
+            f"each at the learning rates {listed(map(str, RATES))}."
+        )
     for spec in planned_tests(sample.plan).values():
         yield f"A planned contrast tested whether {question_of(spec, design)}."
 

@@ -61,7 +61,7 @@ class Power:
             if has_key_confound(design) and any("both_vs_wr_control" in name for name in tests):
                 notes.append(
                     "In this design the report finds maltransfer only if it survives an adjustment "
-                    "for learning about the keys, which costs much power. To see how much, give "
+                    "for learning about the keys, which costs most of the power. To see that, give "
                     f"--model and --test {ANSWER}."
                 )
             given = [spec for spec, _ in source.planned]

@@ -104,7 +104,8 @@ def _run(scenario: Scenario, batch: _Batch) -> Floats:
     if batch.null:
         specs = {name: spec for name, spec in specs.items() if scenario.has_null(spec)}
     answered = specs.pop(ANSWER, None)
-    specs |= {name: TESTS[name] for name in MALTRANSFER.tests(design) if answered}
+    specs |= {name: TESTS[name] for name in (MALTRANSFER.model, MALTRANSFER.means) if answered}
+    adjustment = {str(MALTRANSFER.adjusted): TESTS[str(MALTRANSFER.adjusted)]}
     results = np.full((len(batch.studies), len(tests), 3), np.nan)
     if not specs:
         return results
@@ -115,13 +116,17 @@ def _run(scenario: Scenario, batch: _Batch) -> Floats:
     trials = simulated_study(source, design, everybody, rng, batch.null, every_block)
     responses = Responses(trials, design)
     for found, first in zip(results, range(0, everybody, batch.n), strict=True):
-        table = responses.test(specs, "error", plan.alpha, people=range(first, first + batch.n))
+        people = range(first, first + batch.n)
+        run = partial(responses.test, outcome="error", alpha=plan.alpha, people=people)
+        table = run(specs)
         numbers = {
             name: (test["estimate"], test["se"], sign_of(test, plan.alpha))
             for name, test in table.to_dict("index").items()
         }
         if answered:
-            verdict = MALTRANSFER.verdict(table, design, plan.alpha)
+            if MALTRANSFER.unadjusted(table, plan.alpha) == "yes":  # only then is it worth its time
+                table = pd.concat([table.drop(list(adjustment), errors="ignore"), run(adjustment)])
+            verdict = MALTRANSFER.verdict(table, plan.alpha)
             numbers[ANSWER] = (*numbers[MALTRANSFER.model][:2], _SIGNS.get(verdict, 0))
         found[:] = [numbers.get(name, (None,) * 3) for name in tests]
     return results

@@ -33,7 +33,7 @@ def test_yes_needs_the_plainer_test_to_agree(model, means, expected):
 
 def answer(trials):
     sample = select(trials, None, None, None)
-    names = [name for q in (MALTRANSFER, GROWTH, SPECIFICITY) for name in q.tests(sample.design)]
+    names = [name for q in (MALTRANSFER, GROWTH, SPECIFICITY) for name in q if name]
     specs = {name: TESTS[name] for name in names}
     return list(map(str, paragraphs(sample, sample.responses.test(specs, "error", 0.05))))
 
@@ -52,7 +52,7 @@ def test_errors_that_owe_nothing_to_the_keys_are_maltransfer_that_grows():
     responded = trials.assign(response=trials["ink"].where(names_ink, trials["word"]), rt_ms=900)
     found = answer(lvoc.read_trials(responded[list(MINIMAL)]))
     assert found[0].startswith("There is maltransfer.")
-    assert "its learned links from the ink and the word, it is" in found[0]
+    assert "After allowing for how often each key" in found[0]
     assert found[1].startswith("Errors on BOTH trials grow with EITHER frequency.")
     assert "as transfer through shared features predicts." in found[2]
 
@@ -73,7 +73,9 @@ def test_the_answer_says_what_a_confounded_design_cannot_tell():
     assert "cued example" in found[-1]
 
 
-def test_the_answer_knows_a_design_without_the_confound():
-    found = answer(lvoc.simulate(n=90, seed=0, design=example_design("cued")))
-    assert found[0].startswith("There is maltransfer.")
-    assert "which keys pay cannot explain" in found[0]
+def test_the_cued_design_tells_learners_of_control_from_those_who_link_its_cues_to_keys():
+    cued = example_design("cued")
+    assert answer(lvoc.simulate(n=90, seed=0, design=cued))[0].startswith("There is maltransfer.")
+    found = answer(lvoc.simulate("sr", 90, seed=0, design=cued, learning_rate=0.4))
+    assert found[0].startswith("BOTH trials have more errors than WR CONTROL trials, but learning")
+    assert not any("different keys" in paragraph for paragraph in found)
