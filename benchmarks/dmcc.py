@@ -41,11 +41,12 @@ def run() -> Iterator[Row]:
         return effect(paradigms.predict(paradigm, trials, fits, REPEATS, seed=1))
 
     yield Row("Effect in the people", effect(trials))
-    paradigms.log_likelihood(paradigm, trials.head(50))
+    paradigms.fit(paradigm, trials.head(50), free, seed=1, workers=1)  # compiles
     start = time.process_time()
     fits = paradigms.fit(paradigm, trials, free, seed=1, workers=1)
     seconds, ok = (time.process_time() - start) / len(fits), (fits["status"] == "ok").sum()
-    yield Row("One person's fit", f"{seconds:.1f} CPU s; {ok} of {len(fits)} converged")
+    ours = f"{seconds:.1f} CPU s; {ok} of {len(fits)} converged"
+    yield Row("One person's fit", ours, target="at most 4.2 s", met=seconds <= 4.2)
     yield Row("Effect from separate fits", predicted(fits))
     for label, more in (("pooled with an effort cost", {"effort_cost": (-5, 5)}), ("pooled", {})):
         model = paradigms.Controller(paradigm)

@@ -17,7 +17,8 @@ from lvoc.models.general.sequence import Sequences
 from lvoc.models.general.stimuli import Stimuli
 
 # A drift is interpolated along the grid, unless it lies on a line at the probes.
-GRID, PROBES = np.linspace(0.0, 1.0, 33), (0.0, 0.23, 0.71, 1.0)
+GRID, PROBES = np.linspace(0.0, 1.0, 33).tolist(), [0.0, 0.23, 0.71, 1.0]
+_OFF_THE_LINE = np.array([[c - 1 for c in PROBES[1:3]], [1, 0], [0, 1], [-c for c in PROBES[1:3]]])
 MOST_FEATURES = 250
 
 
@@ -76,20 +77,21 @@ class Arrays:
 
     def _interference(self, paradigm: Paradigm, rule: Rule, p: Parameters) -> Interference:
         continuous = rule.has_belief and not len(paradigm.signals)
-        curved = continuous and not self._is_linear(paradigm, p)
-        levels = [float(c) for c in (GRID if curved else paradigm.signals)] or [0.0, 1.0]
-        trials = self.stimuli.trials
+        levels = PROBES if continuous else [float(c) for c in paradigm.signals] or [0.0, 1.0]
+        drifts = self._drifts(paradigm, levels, p)
+        if continuous and np.abs(drifts @ _OFF_THE_LINE).max() < 1e-9:
+            levels, drifts = [0.0, 1.0], drifts.take([0, -1], axis=1)
+        elif continuous:
+            levels, drifts = GRID, self._drifts(paradigm, GRID, p)
         plain, scaled = self._regressors if rule.has_belief else (self._features, self._features)
-        drifts = [[paradigm.drift(trial, c, p) for c in levels] for trial in trials]
-        rewards = [[paradigm.reward(trial, ok, p) for ok in (False, True)] for trial in trials]
-        outcomes = _numbers(drifts, "drift"), _numbers(rewards, "reward")
+        trials = self.stimuli.trials
+        paid = [paradigm.reward(trial, ok, p) for trial in trials for ok in (False, True)]
+        outcomes = drifts, _numbers(paid, "reward").reshape(-1, 2)
         return Interference(plain, scaled, continuous, np.array(levels), *outcomes, self._feedback)
 
-    def _is_linear(self, paradigm: Paradigm, p: Parameters) -> bool:
-        drifts = [[paradigm.drift(trial, c, p) for c in PROBES] for trial in self.stimuli.trials]
-        found = _numbers(drifts, "drift")
-        line = found[:, :1] + (found[:, -1:] - found[:, :1]) * PROBES
-        return bool(np.abs(found - line).max() < 1e-9)
+    def _drifts(self, paradigm: Paradigm, levels: Sequence[float], p: Parameters) -> Floats:
+        drifts = [paradigm.drift(trial, c, p) for trial in self.stimuli.trials for c in levels]
+        return _numbers(drifts, "drift").reshape(-1, len(levels))
 
     def _sequences(self, paradigm: SequenceParadigm, p: Parameters) -> Sequences:
         trials = self.stimuli.trials
@@ -135,6 +137,6 @@ def _numbers(values: Sequence[Any], method: str) -> Floats:
         array = np.array(values, np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{method} must give numbers") from None
-    if not (np.abs(array) < 1e12).all():
+    if not np.abs(array).max() < 1e12:
         raise InputError(f"{method} must give finite numbers, below 1e12 in size")
     return array

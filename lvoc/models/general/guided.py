@@ -26,6 +26,7 @@ from lvoc.models.resampling import systematic_sources
 LARGEST_VARIANCE = 1e4  # of a prior prediction; beyond it, single precision would lose the belief
 CHANCES = np.array([0.04, 0.28, 0.36, 0.28, 0.04])  # of the strata
 _POOL = 1024
+_PLACES = float(_POOL ** len(CHANCES))  # within the 53 bits of one uniform draw
 _UNIFORMS = (np.random.default_rng(0).permutation(_POOL) + 0.5) / _POOL
 _UNIFORMS = np.concatenate([_UNIFORMS, _UNIFORMS[:WIDTH]])
 # Standard normal draws within each stratum, and then uniform ones. Lanes start at a random place.
@@ -54,35 +55,38 @@ def log_likelihood(
 ) -> float:
     count = task.plain.shape[1]
     blocks = aligned(-(-particles // WIDTH), WIDTH * (FIRST_MEAN + count * (count + 3) // 2))
-    return _filter(task, start, blocks, stimuli, outcomes, s, rng, _DRAWS)
+    weights = np.full(WIDTH * len(blocks), 1 / (WIDTH * len(blocks)), np.float32)
+    scratch = aligned(1, WIDTH * max(count, 2 * len(CHANCES)))[0]
+    drifts = (task.drifts / s.noise).astype(np.float32)
+    places = np.empty(len(weights), np.int64), np.empty(count, np.int64)
+    arrays = blocks, weights, *places, scratch, drifts, _DRAWS
+    return _filter(task, start, arrays, stimuli, outcomes, s, rng)
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract"}, _nrt=False)
 def _filter(
     task: Interference,
     start: Floats,
-    blocks: Any,
+    arrays: Any,
     stimuli: Integers,
     outcomes: Floats,
     s: Settings,
     rng: Generator,
-    draws: Any,
 ) -> float:
-    count, particles, found, shape = task.plain.shape[1], WIDTH * len(blocks), 0.0, 1.0
+    blocks, weights, sources, places, scratch, drifts, draws = arrays
+    count, found, shape = task.plain.shape[1], 0.0, 1.0
     for block in blocks:
         store(block, WIDTH * RATE, 1.0)
         for i in range(count):
             store(block, WIDTH * (FIRST_MEAN + i), start[MEANS, i])
             for j in range(i + 1):
                 store(block, _place(count, i, j), start[COVARIANCE + i, j])
-    weights, sources = np.full(particles, 1 / particles, np.float32), np.empty(particles, np.int64)
-    scratch = np.empty(WIDTH * max(count, 2 * len(CHANCES)), np.float32)
-    drifts = (task.drifts / s.noise).astype(np.float32)
     for trial, stimulus in enumerate(stimuli):
         rt, correct = outcomes[0, trial], outcomes[1, trial] == 1
-        scaled, terms = task.scaled[stimulus], _density_terms(rt, correct, s)
+        features, terms = task.plain[stimulus], _density_terms(rt, correct, s)
+        present = places[: _list_present(features, places)]
         for place, block in enumerate(blocks):
-            mean, sd = _value_of_control(block, scaled)
+            mean, sd = _value_of_control(block, features, present)
             sd *= math.sqrt(load(block, WIDTH * RATE)) * draw_scale(shape, 1.0, s.samples, rng)
             previous = load(block, WIDTH * PREVIOUS)
             control, density = _pick(
@@ -94,7 +98,7 @@ def _filter(
                 target = task.rewards[stimulus, int(correct)] - s.time_cost * rt + 0 * control
                 if s.learns_cost:
                     target -= intrinsic_cost(control, previous, s)
-                _regress(block, task.plain[stimulus], scaled, control, target, scratch)
+                _regress(block, features, present, control, target, scratch)
         shape += 0.5 * (task.feedback[stimulus] and not math.isnan(rt))
         found += _renew(blocks, weights, sources, rng)
         if found == -math.inf:
@@ -109,15 +113,23 @@ def _place(count: int, i: int, j: int) -> int:
 
 
 @step
-def _value_of_control(block: Any, scaled: Floats) -> tuple[Lanes, Lanes]:
+def _list_present(features: Floats, places: Any) -> int:
+    """Fill `places` with those of a stimulus's few features, and count them."""
+    count = 0
+    for i in range(len(features) // 2):
+        places[count] = i
+        count += features[i] != 0
+    return count
+
+
+@step
+def _value_of_control(block: Any, features: Floats, present: Any) -> tuple[Lanes, Lanes]:
+    count, half = len(features), len(features) // 2
     mean = variance = 0 * load(block, 0)
-    for i in range(len(scaled)):
-        if scaled[i] != 0:
-            mean += scaled[i] * load(block, WIDTH * (FIRST_MEAN + i))
-            for j in range(len(scaled) // 2, i + 1):
-                if scaled[j] != 0:
-                    share = scaled[i] * scaled[j] * (1 + (j < i))
-                    variance += share * load(block, _place(len(scaled), i, j))
+    for i in present:
+        mean += features[i] * load(block, WIDTH * (FIRST_MEAN + half + i))
+        for j in present:
+            variance += features[i] * features[j] * load(block, _place(count, half + i, half + j))
     return mean, math.sqrt(max(variance, 0.0))
 
 
@@ -147,8 +159,10 @@ def _pick(
     """(a control drawn given the response, the response's density over all controls)."""
     floor, height, sharpness, likeliest = terms
     whole, last = 0 * mean, len(drifts) - 1
+    places = int(_PLACES * rng.random())  # a digit for each stratum
     for k in range(len(CHANCES)):
-        control = summit(mean + sd * load(draws[k], int(_POOL * rng.random())), previous, s)
+        control = summit(mean + sd * load(draws[k], places % _POOL), previous, s)
+        places //= _POOL
         if last == 1:
             drift = drifts[0] + control * (drifts[1] - drifts[0])
         else:
@@ -172,31 +186,41 @@ def _pick(
 
 @step
 def _regress(
-    block: Any, plain: Floats, scaled: Floats, control: Lanes, target: Lanes, gain: Any
+    block: Any, features: Floats, present: Any, control: Lanes, target: Lanes, gain: Any
 ) -> None:
-    """`belief.regress`, on the features plain + control·scaled."""
-    count, error, spread = len(plain), target, 1 + 0 * control
+    """`belief.regress`. Half of the weights are the features', and half are control times each."""
+    count, half, error, spread = len(features), len(features) // 2, target, 1 + 0 * control
     for j in range(count):
         store(gain, WIDTH * j, 0.0)
-    for i in range(count):
-        if plain[i] != 0 or scaled[i] != 0:
-            feature = plain[i] + control * scaled[i]
-            error -= feature * load(block, WIDTH * (FIRST_MEAN + i))
-            at = _place(count, i, 0)
-            for j in range(count):
-                store(gain, WIDTH * j, load(gain, WIDTH * j) + feature * load(block, at))
-                at += WIDTH if j < i else WIDTH * (j + 1)
-    for i in range(count):
-        if plain[i] != 0 or scaled[i] != 0:
-            spread += (plain[i] + control * scaled[i]) * load(gain, WIDTH * i)
+    for i in present:
+        plain, scaled = features[i] + 0 * control, features[i] * control
+        error -= plain * load(block, WIDTH * (FIRST_MEAN + i))
+        error -= scaled * load(block, WIDTH * (FIRST_MEAN + half + i))
+        one, other = _place(count, i, 0), _place(count, half + i, 0)
+        for j in range(count):
+            _lower(gain, WIDTH * j, -plain * load(block, one) - scaled * load(block, other))
+            one += WIDTH if j < i else WIDTH * (j + 1)
+            other += WIDTH if j < half + i else WIDTH * (j + 1)
+    for i in present:
+        spread += features[i] * (load(gain, WIDTH * i) + control * load(gain, WIDTH * (half + i)))
     inverse, at = 1 / spread, _place(count, 0, 0)
-    for i in range(count):
-        share, mean = load(gain, WIDTH * i) * inverse, WIDTH * (FIRST_MEAN + i)
-        store(block, mean, load(block, mean) + share * error)
-        for j in range(i + 1):
-            store(block, at, load(block, at) - share * load(gain, WIDTH * j))
-            at += WIDTH
+    for i in range(0, count, 2):  # two rows share each load of the gain, and the count is even
+        first, second = load(gain, WIDTH * i) * inverse, load(gain, WIDTH * (i + 1)) * inverse
+        _lower(block, WIDTH * (FIRST_MEAN + i), -first * error)
+        _lower(block, WIDTH * (FIRST_MEAN + i + 1), -second * error)
+        below = at + WIDTH * (i + 1)
+        for j in range(0, WIDTH * (i + 1), WIDTH):
+            shared = load(gain, j)
+            _lower(block, at + j, first * shared)
+            _lower(block, below + j, second * shared)
+        _lower(block, below + WIDTH * (i + 1), second * load(gain, WIDTH * (i + 1)))
+        at = below + WIDTH * (i + 2)
     store(block, WIDTH * RATE, load(block, WIDTH * RATE) + 0.5 * error * error * inverse)
+
+
+@step
+def _lower(block: Any, at: int, amount: Lanes) -> None:
+    store(block, at, load(block, at) - amount)
 
 
 @step
