@@ -50,7 +50,7 @@ CAPTIONS = {
     "is the mean over participants, smoothed over three trials, and the band is one standard "
     "error. A falling line means that people are learning to read these words after all.",
     "feature_history": "One typical participant's errors on one BOTH stimulus (the last panel) "
-    "and on other stimuli with the same ink or word, smoothed over three trials. Look for few "
+    "and on stimuli that share one of its features, smoothed over three trials. Look for few "
     "errors where naming the ink pays, followed by many once the same features pay for reading.",
     "contrast": "Large marks are means over participants, with bars of one standard error.",
 }

@@ -1,6 +1,6 @@
 """Which model each person follows, and how common each model is in the population."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -16,20 +16,21 @@ from lvoc.models import BUILT_IN
 from lvoc.stats.selection import model_selection
 from lvoc.task.outcomes import is_simulated
 
+DECISIVE = 0.95  # the protected exceedance probability at which one model is called the best
 CAPTION = (
     "The models compared. In A, each column is one participant, and its colours show how probable "
     "each model is for that person if all were equally probable beforehand. B estimates the share "
     "of the population that follows each model, with its 90% interval. C gives the protected "
     "exceedance probability: the probability that a model is the most common one, allowing that "
     "all may be equally common. The dashed lines mark equal shares. Look for one model whose bar "
-    "in C is above 0.95."
+    f"in C is above {DECISIVE}."
 )
 _MOST_OUTLINED = 60
 
 
 @styled()
-def model_selection_figure(fits: pd.DataFrame) -> Figure:
-    """From a fits table of two or more models."""
+def model_selection_figure(fits: pd.DataFrame, titles: Mapping[str, str] | None = None) -> Figure:
+    """From a fits table of two or more models. `titles` are those of your own, by name."""
     evidence = evidence_table(fits)
     height = max(2.2, 0.9 + 0.27 * evidence.shape[1])
     figure = new_figure(PAGE_INCHES, height, simulated=is_simulated(fits))
@@ -52,8 +53,7 @@ def model_selection_figure(fits: pd.DataFrame) -> Figure:
         axes.set_title(title, loc="left")
         axes.tick_params(axis="y", length=0)
     frequency.hlines(places, found["frequency_low"], found["frequency_high"], INK, linewidth=1)
-    titles = [BUILT_IN[name].title if name in BUILT_IN else name for name in found.index]
-    frequency.set_yticks(places, titles)
+    frequency.set_yticks(places, titles_of(found.index, titles))
     exceedance.set_yticks([])
     for place, chance in enumerate(found["protected_exceedance"]):
         text = "> 0.99" if chance > 0.99 else "< 0.01" if chance < 0.01 else f"{chance:.2f}"
@@ -69,6 +69,12 @@ def model_selection_figure(fits: pd.DataFrame) -> Figure:
             bbox={"facecolor": "white", "edgecolor": "none", "pad": 1},
         )
     return figure
+
+
+def titles_of(names: Iterable[str], own: Mapping[str, str] | None = None) -> list[str]:
+    """Tables hold models' names, and readers see their titles."""
+    known = {name: model.title for name, model in BUILT_IN.items()} | dict(own or {})
+    return [known.get(name, name) for name in names]
 
 
 def _people(axes: Axes, evidence: pd.DataFrame, colors: Mapping[str, str]) -> None:

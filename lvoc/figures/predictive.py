@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from lvoc.figures.behavior import ERRORS
+from lvoc.figures.model_selection import titles_of
 from lvoc.figures.panels import type_looks, type_panels
 from lvoc.figures.style import (
     GREY,
@@ -57,7 +58,11 @@ def predictive_figure(
 
 @styled()
 def model_check_figure(
-    checks: pd.DataFrame, design: Design | None = None, *, simulated: bool = False
+    checks: pd.DataFrame,
+    design: Design | None = None,
+    *,
+    titles: Mapping[str, str] | None = None,
+    simulated: bool = False,
 ) -> Figure:
     """Errors above response times: the data, and the range that each fitted model predicts.
 
@@ -84,8 +89,8 @@ def model_check_figure(
         part.axes[0].set_ylabel(label)
     figure.axes[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     keys = [Line2D([], [], color=INK, label="Data")] + [
-        Line2D([], [], linestyle="", marker=marker, color=color, label=model)
-        for model, color, marker in zip(models, cycle(PALETTE), cycle(MARKERS))
+        Line2D([], [], linestyle="", marker=marker, color=color, label=title)
+        for title, color, marker in zip(titles_of(models, titles), cycle(PALETTE), cycle(MARKERS))
     ]
     figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 5))
     return figure

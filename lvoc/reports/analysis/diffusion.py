@@ -196,7 +196,7 @@ def _write_contrasts(page: Page, diffusion: Diffusion, design: Design) -> None:
             ],
             "From → to": [f"{lower} → {higher}" for lower, higher in ends],
             "Change": table["mean"],
-            "95% HDI": [wording.interval(r.hdi_low, r.hdi_high, ".2f") for r in table.itertuples()],
+            "95% HDI": list(map(wording.interval, table["hdi_low"], table["hdi_high"])),
             "Excludes 0": clear.where(table["hdi_low"].notna(), "not tested"),
             "BF₁₀": table["bayes_factor"],
             "Published HDI": [wording.interval(low, high, ".2f") for low, high in printed],

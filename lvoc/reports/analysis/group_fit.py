@@ -6,6 +6,7 @@ import pandas as pd
 
 from lvoc.errors import InputError
 from lvoc.figures.drifts import model_drift_figure
+from lvoc.figures.model_selection import titles_of
 from lvoc.progress import Progress
 from lvoc.reports.analysis.diffusion import Diffusion
 from lvoc.reports.analysis.sample import Sample
@@ -70,15 +71,16 @@ def write(page: Page, fitted: "GroupFit | str") -> None:
         "As in the paper, each model's parameters are those at which simulated experiments best "
         "match the groups' drifts. The simulated people's drifts, thresholds and non-decision time "
         "are measured by the same diffusion model as the participants' were. The stimulus-response "
-        "model (sr) has no drift, so it is compared with LVOC on the error rates."
+        "model has no drift, so it is compared with LVOC on the error rates."
     )
     table = fitted.comparison
-    for target, fits in table.groupby("fitted_to"):
+    titled = table.assign(model=titles_of(table["model"]))
+    for target, fits in titled.groupby("fitted_to"):
         page.text(_winner(str(target), fits))
     printed = [_PUBLISHED_BICS[row.fitted_to].get(row.model) for row in table.itertuples()]
     shown = pd.DataFrame(
         {
-            "Model": table["model"],
+            "Model": titled["model"],
             "Fitted to": table["fitted_to"],
             "BIC": table["bic"],
             "± noise": table["bic_se"],
@@ -92,12 +94,12 @@ def write(page: Page, fitted: "GroupFit | str") -> None:
         table.assign(published_bic=printed),
         "The BIC scores a fit, with a penalty for each parameter; lower is better. Compare BICs "
         "only within one kind of target; the published ones show the paper's "
-        "ranking. Noise is the standard error from simulation. Brackets hold rough 90% intervals, "
-        "which can be too narrow. To estimate parameters, use the population fit instead.",
+        "ranking. Noise is the standard error from simulation, and brackets hold 90% intervals. "
+        "The population fit estimates parameters more precisely, since it sees every trial.",
         shown=shown,
         formats=dict.fromkeys(["BIC", "± noise", "Published BIC"], ",.1f"),
     )
-    page.notes(f"{r.model}, on {r.fitted_to}: {r.note}" for r in table.itertuples() if r.note)
+    page.notes(f"{r.model}, on {r.fitted_to}: {r.note}" for r in titled.itertuples() if r.note)
     page.attach("group_fit_predictions", fitted.cells)
     page.figure(
         "figure7",

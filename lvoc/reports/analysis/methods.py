@@ -11,7 +11,7 @@ import pandas as pd
 
 from lvoc import __version__
 from lvoc.fitting.population import PopulationFit
-from lvoc.models import Prior
+from lvoc.models import Model, Prior
 from lvoc.reports.analysis import participant_fits, population
 from lvoc.reports.analysis.behavior import Tests
 from lvoc.reports.analysis.diffusion import Diffusion
@@ -58,6 +58,7 @@ def write(
     diffusion: Diffusion | str,
     fits: Fits | str,
     spread: PopulationFit | str,
+    main: Model,
 ) -> None:
     page.heading("Methods")
     page.text(
@@ -91,7 +92,7 @@ def write(
     fitted = [] if isinstance(fits, str) else [fits.table]
     fitted += [] if isinstance(spread, str) else [spread.separate]
     if fitted:
-        page.text(" ".join(_models(fits, spread)), lead="Learning models.")
+        page.text(" ".join(_models(fits, spread, main)), lead="Learning models.")
         _write_priors(page, pd.concat(fitted))
     page.text(f"All analyses used lvoc {__version__}, with {_libraries()}.", lead="Software.")
 
@@ -247,14 +248,14 @@ def _diffusion(diffusion: Diffusion, design: Design) -> Iterator[str]:
     )
 
 
-def _models(fits: Fits | str, spread: PopulationFit | str) -> Iterator[str]:
+def _models(fits: Fits | str, spread: PopulationFit | str, main: Model) -> Iterator[str]:
     if not isinstance(fits, str):
         yield (
-            f"We fitted {listed(model.name for model in fits.models)} to each participant's "
+            f"We fitted {listed(fits.titles.values())} to each participant's "
             "responses and response times on all rewarded trials, with the priors below. "
             "Posteriors and log model evidence were estimated by importance sampling."
         )
-        if hidden := [model.name for model in fits.models if not model.exact]:
+        if hidden := [model.title for model in fits.models if not model.exact]:
             yield f"A particle filter estimated the likelihood of {listed(hidden)}."
         if len(fits.models) > 1:
             yield (
@@ -264,7 +265,7 @@ def _models(fits: Fits | str, spread: PopulationFit | str) -> Iterator[str]:
     if not isinstance(spread, str):
         predictors = f", with {listed(spread.predictors)} predicting each" * bool(spread.predictors)
         yield (
-            f"A hierarchical fit of {spread.model} to {len(spread.participants):,} participants "
+            f"A hierarchical fit of {main.title} to {len(spread.participants):,} participants "
             f"estimated the population's distribution of the parameters{predictors}. We report "
             "posterior means and central 90% intervals."
         )

@@ -10,7 +10,7 @@ import lvoc
 from lvoc.errors import InputError
 from lvoc.figures.latents import CAPTION as LATENTS
 from lvoc.figures.latents import latent_course_figure
-from lvoc.figures.model_selection import CAPTION, model_selection_figure
+from lvoc.figures.model_selection import CAPTION, DECISIVE, model_selection_figure
 from lvoc.figures.predictive import model_check_figure
 from lvoc.fitting.comparison import compare, criterion_of
 from lvoc.fitting.files import FitsSource, read_fits
@@ -23,7 +23,6 @@ from lvoc.reports.analysis.settings import SKIPPED, Settings
 from lvoc.reports.analysis.wording import counted, for_reading, interval, listed
 from lvoc.reports.html import Page
 
-DECISIVE = 0.95  # the protected exceedance probability at which one model is called the best
 _NEEDED = ("participant", "model", "log_likelihood", "bic", "observations", "status")
 _SCORES = {
     "model": "Model",
@@ -49,6 +48,10 @@ class Fits(NamedTuple):
     courses: pd.DataFrame
     notes: list[str]
     warnings: list[str]
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {model.name: model.title for model in self.models}
 
 
 def request(
@@ -170,10 +173,12 @@ def write(page: Page, sample: Sample, fits: Fits | str) -> None:
         page.items(reasons[:5])
         return
     page.text("Each of these models was fitted to every rewarded key and time of each participant.")
-    page.items(f"{model.name} ({model.title}). {model.about}" for model in fits.models)
+    page.items(f"{model.title} ({model.name} in files). {model.about}" for model in fits.models)
     if rough := statuses.get("unconverged", 0):
-        page.warning(f"{counted(rough, 'fit')} did not converge, so the totals are rough.")
-    _write_comparison(page, fits.table, totals)
+        page.warning(
+            f"{counted(rough, 'fit')} did not converge, so the totals could change with the seed."
+        )
+    _write_comparison(page, fits, totals)
     page.notes(fits.notes)
     if refused := statuses.get("refused", 0):
         page.notes([f"{counted(refused, 'fit')} refused; participant_fits.csv has the reasons."])
@@ -182,9 +187,10 @@ def write(page: Page, sample: Sample, fits: Fits | str) -> None:
     _write_courses(page, sample, fits)
 
 
-def _write_comparison(page: Page, fits: pd.DataFrame, totals: pd.DataFrame) -> None:
+def _write_comparison(page: Page, fits: Fits, totals: pd.DataFrame) -> None:
+    titled = totals.assign(model=totals["model"].map(fits.titles))
     if len(totals) > 1:
-        best = totals.loc[totals["frequency"].idxmax()]
+        best = titled.loc[totals["frequency"].idxmax()]
         exceedance = best["protected_exceedance"]
         chance = "over 0.99" if exceedance > 0.99 else f"{exceedance:.2f}"
         page.text(
@@ -199,7 +205,7 @@ def _write_comparison(page: Page, fits: pd.DataFrame, totals: pd.DataFrame) -> N
     ends = totals[["frequency_low", "frequency_high"]].itertuples(index=False)
     shown = pd.DataFrame(
         {
-            "Model": totals["model"],
+            "Model": titled["model"],
             "Log evidence": totals["log_evidence"],
             "Below the best": totals["log_evidence"].max() - totals["log_evidence"],
             "Best for": totals["wins"],
@@ -220,7 +226,7 @@ def _write_comparison(page: Page, fits: pd.DataFrame, totals: pd.DataFrame) -> N
         | {"Protected exceedance": ".3f"},
     )
     if len(totals) > 1:
-        page.figure("model_selection", model_selection_figure(fits), CAPTION)
+        page.figure("model_selection", model_selection_figure(fits.table, fits.titles), CAPTION)
     page.table(
         "model_scores",
         totals[list(_SCORES)],
@@ -228,7 +234,7 @@ def _write_comparison(page: Page, fits: pd.DataFrame, totals: pd.DataFrame) -> N
         "charges for each parameter, and lower is better. The other two are log likelihoods, "
         "where higher is better: of the choices without their times, and of the transfer phase "
         "as predicted by a fit that saw only the blocks before it.",
-        shown=totals[list(_SCORES)].rename(columns=_SCORES),
+        shown=titled[list(_SCORES)].rename(columns=_SCORES),
         formats={heading: ",.0f" for name, heading in _SCORES.items() if name != "model"},
     )
 
@@ -243,7 +249,7 @@ def _write_checks(page: Page, sample: Sample, fits: Fits) -> None:
         return
     page.heading("Do the fitted models behave as people did?", 3)
     inside = fits.checks.groupby("model", sort=False)["inside"].agg(["sum", "size"])
-    counts = (f"{row['sum']} for {model}" for model, row in inside.iterrows())
+    counts = (f"{row['sum']} for {fits.titles[model]}" for model, row in inside.iterrows())
     page.text(
         "Each participant's trials were played again by simulated people, whose parameters were "
         f"drawn from that participant's fit. Of {inside['size'].max()} observed means, the number "
@@ -251,7 +257,9 @@ def _write_checks(page: Page, sample: Sample, fits: Fits) -> None:
     )
     page.figure(
         "model_checks",
-        model_check_figure(fits.checks, sample.design, simulated=sample.simulated),
+        model_check_figure(
+            fits.checks, sample.design, titles=fits.titles, simulated=sample.simulated
+        ),
         "Errors and response times as observed (black lines) and as each fitted model predicts "
         "them (marks, with bars for the middle 95%). Where a model is right, its bar crosses the "
         f"black line.{_of_whom(sample)}",

@@ -69,12 +69,12 @@ def warnings(fitted: PopulationFit | str) -> list[str]:
     return [] if fitted.converged else [doubt]
 
 
-def write(page: Page, sample: Sample, fitted: PopulationFit | str) -> None:
+def write(page: Page, sample: Sample, fitted: PopulationFit | str, model: Model) -> None:
     page.heading("How people differ")
     if isinstance(fitted, str):
         page.text(f"There is no population fit. {fitted}")
         return
-    page.text(f"This section uses the model {fitted.model}.")
+    page.text(f"This section uses the model {model.title}.")
     if unplanned := [name for name in fitted.predictors if name not in sample.plan.predictors]:
         page.text(f"The plan does not name {listed(unplanned)}, so those effects are exploratory.")
     show_population(page, fitted)

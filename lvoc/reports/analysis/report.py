@@ -125,8 +125,8 @@ def analyze(
     if group_fit:
         group.write(page, learner)
     participant_fits.write(page, sample, comparison)
-    population.write(page, sample, spread)
-    methods.write(page, sample, tests, fitted, comparison, spread)
+    population.write(page, sample, spread, asked.models[0])
+    methods.write(page, sample, tests, fitted, comparison, spread, asked.models[0])
     sources = {"trials": trials, "fits": fits, "people": people}
     methods.write_provenance(page, sample, settings, asked, explained, sources)
 

@@ -133,9 +133,10 @@ class Power:
         page.figure(
             "power",
             power_figure(self.table, labels, self.scenario.plan.alpha, TARGET),
-            "Power and false positives for each test, with 95% intervals for the error of "
-            "simulation. Look for the size at which power crosses the upper dotted line; false "
-            "positives should stay near the lower one.",
+            "Each test's power, with 95% intervals for the error of simulation. Look for the size "
+            "at which it crosses the upper dotted line."
+            + " False positives should stay near the lower one."
+            * self._has_false_positives,
         )
         page.heading("Assumptions")
         page.text(
@@ -144,7 +145,14 @@ class Power:
         )
         page.table("assumptions", self.assumptions, self._assumptions_caption())
         page.heading("Every result")
-        page.table("power", self.table, "A row for each test and sample size.")
+        page.table(
+            "power",
+            self.table,
+            "A row for each test and size, with 95% intervals. Opposite counts the studies that "
+            "were significant against the prediction.",
+            shown=self._every_result(),
+            formats=dict.fromkeys(["opposite", "not_estimable"], ".0%"),
+        )
         design = self.scenario.design
         whole = design.model_dump_json(indent=2, exclude_defaults=bool(design.blocks))
         page.code(whole, f"Design (lvoc {__version__})")
@@ -161,12 +169,28 @@ class Power:
             "rates, spreads and times are inferred or assumed."
         )
 
+    @property
+    def _has_false_positives(self) -> bool:
+        return bool(self.table["false_positive"].notna().any())
+
+    def _every_result(self) -> pd.DataFrame:
+        shown = self.table.drop(columns="simulations")
+        for name in ("power", "false_positive"):
+            ends = zip(
+                shown[name], shown.pop(f"{name}_low"), shown.pop(f"{name}_high"), strict=True
+            )
+            shown[name] = [
+                "" if pd.isna(share) else f"{share:.0%} ({low:.0%} to {high:.0%})"
+                for share, low, high in ends
+            ]
+        return shown if self._has_false_positives else shown.drop(columns="false_positive")
+
     def _shown(self) -> pd.DataFrame:
         summary = self.summary
         shown = summary.drop(columns="enough").map("{:.0%}".format, na_action="ignore").fillna("")
         enough = summary["enough"].astype("str").fillna("none of these")
         shown.insert(shown.shape[1] - 1, f"n for {TARGET:.0%} power", enough)
-        if summary["false_positives"].isna().all():
+        if not self._has_false_positives:
             return shown.drop(columns="false_positives")
         return shown.rename(columns={"false_positives": "false positives"})
 

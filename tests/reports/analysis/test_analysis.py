@@ -75,7 +75,7 @@ def test_the_whole_report(trials, quick):
     assert len(stages) > 6
 
     assert len(tables["participant_fits"]) == 9 * 2
-    assert "The most common model is lvoc." in text_of(analysis)
+    assert "The most common model is LVOC." in text_of(analysis)
     inside = tables["model_checks"].groupby("model")["inside"].mean()
     assert inside["lvoc"] >= 0.8 > inside["wsls"]
     courses = tables["latent_courses"].query("variable == 'expected_control'")
