@@ -76,10 +76,11 @@ class Database:
                 on_driver(connection, "BEGIN IMMEDIATE")
                 yield connection
                 on_driver(connection, "COMMIT")
-            finally:
-                # Neither does anything after a commit, but end SQLAlchemy's record of it.
+            except BaseException:
                 connection.rollback()
-                connection.connection.rollback()
+                connection.connection.rollback()  # SQLAlchemy may have seen none of the statements
+                raise
+            connection.rollback()  # only ends SQLAlchemy's record of what is now committed
 
     @contextmanager
     def maintaining(self) -> Iterator[Connection]:

@@ -18,23 +18,17 @@ _DIALECT = sqlite.dialect(paramstyle="named")
 
 
 class PreparedQuery:
+    """For columns of numbers, text and bytes, which need no converting."""
+
     def __init__(self, query: Select[*tuple[Any, ...]]) -> None:
         self._query, self._sql = query, str(query.compile(dialect=_DIALECT))
-        columns = query.selected_columns
-        self._row: Any = namedtuple("Row", columns.keys())  # type: ignore[misc]
-        kinds = (column.type.dialect_impl(_DIALECT) for column in columns)
-        readers = enumerate(kind.result_processor(_DIALECT, None) for kind in kinds)
-        self._readers = [(place, read) for place, read in readers if read]
+        self._row: Any = namedtuple("Row", query.selected_columns.keys())  # type: ignore[misc]
 
     def first(self, connection: Connection, values: Values) -> Any:
         if connection.dialect.name != "sqlite":
             return connection.execute(self._query, values).first()
-        if not (rows := on_driver(connection, self._sql, values)):
-            return None
-        cells = list(rows[0])
-        for place, read in self._readers:
-            cells[place] = read(cells[place])
-        return self._row._make(cells)
+        rows = on_driver(connection, self._sql, values)
+        return self._row._make(rows[0]) if rows else None
 
 
 class PreparedChange:

@@ -1,9 +1,11 @@
 """Store and score responses. A run's trials are append-only, and never have a gap."""
 
+import json
 import time
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Text, bindparam, cast, select
 
 from lvoc.task.design import Design
 from lvoc_app.database.connection import upsert
@@ -20,7 +22,8 @@ from lvoc_app.runs.redaction import redacted_answers
 # All that a save needs of a run and its current block, in one statement.
 _PLAYING = PreparedQuery(
     LOCKED.with_only_columns(
-        *runs.c["id", "kind", "state", "session", "design_digest", "key_map"],
+        *runs.c["id", "kind", "state", "session", "design_digest"],
+        cast(runs.c.key_map, Text).label("key_map"),
         *runs.c["block", "saved", "rewarded_saved", "points"],
         studies.c.purged_at,
         *BLOCK_COLUMNS,
@@ -31,6 +34,8 @@ _UPDATE_RUN = runs.update().where(runs.c.id == bindparam("run_id"))
 _COUNT_TRIALS = PreparedChange(
     _UPDATE_RUN, ["stage", "seen_at", "saved", "rewarded_saved", "points"]
 )
+# The same for each of a run's hundreds of saves.
+_digest, _key_map = lru_cache(4096)(digest_of), lru_cache(4096)(json.loads)
 
 
 def record(connection: Connection, token: str, responses: list[Response]) -> Receipt:
@@ -93,7 +98,7 @@ def note_details(connection: Connection, token: str, details: Details) -> None:
 
 
 def _playing(connection: Connection, token: str) -> Run:
-    opener = {"digest": digest_of(token)}
+    opener = {"digest": _digest(token)}
     if run := _PLAYING.first(connection, opener):
         return run
     # There is no such run, or PostgreSQL waited for its lock while it moved to another block.
@@ -117,15 +122,15 @@ def _pressed(design: Design, phase: str, sent: Response) -> tuple[str | None, fl
 
 
 def _scored(run: Run, block: StoredBlock, sent: Response, field: str) -> dict[str, Any]:
-    training = block.phase == "training"
-    if sent.key is not None and sent.key not in run.key_map:
+    training, key_map = block.phase == "training", _key_map(run.key_map)
+    if sent.key is not None and sent.key not in key_map:
         raise Refusal(422, "invalid", f"{sent.key} is not a response key.", f"{field}.key")
     if sent.key is None and training:
         raise Refusal(422, "invalid", "Training has no time-outs.", f"{field}.key")
     if (sent.key is None) != (sent.rt_ms is None):
         raise Refusal(422, "invalid", "Give both key and rt_ms, or neither.", f"{field}.rt_ms")
     key, rt_ms = _pressed(block.legend.design, block.phase, sent)
-    response, (shown, points) = run.key_map.get(key), block.trial(sent.position)
+    response, (shown, points) = key_map.get(key), block.trial(sent.position)
     return {
         **vars(sent),
         **shown._asdict(),
