@@ -1,5 +1,6 @@
 """A study as a commented TOML file."""
 
+import re
 import textwrap
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -27,6 +28,16 @@ _FIRST_STEPS = {
     "questionnaires": "To ask about strategy after the task, take the # off these two lines.\n"
     '[[questionnaires]]\npreset = "strategy"',
 }
+# By what the faulty line, or else the parser's message, looks like; the first that fits is given.
+_SLIPS = {
+    r"[“”„‘’]": 'Use straight quotation marks ("), and a plain text editor.',
+    r"\xa0": "The line has a no-break space, as text from a web page may. Type it again.",
+    r"twice|overwrite": "The file has this already. Change the value there, and delete this line.",
+    r"= *NUMBER": "Put a number in place of NUMBER.",
+    r"= *-?\d+,\d": "Write a number with a decimal point, and without commas.",
+    r"= *(True|False|TRUE|FALSE|yes|no)\b": "Write true or false, in lower case.",
+    r"= *\[? *[^\W\d]": 'Put each text in quotation marks, as in "lvoc" or ["lvoc", "keys"].',
+}
 
 
 def example_study(name: str) -> StudySpec:
@@ -44,18 +55,29 @@ def load_study(file: IO[bytes]) -> StudySpec:
     if len(content) > LARGEST_FILE:
         raise InputError(f"A study file has at most {LARGEST_FILE:,} bytes.")
     try:
-        values = tomllib.loads(content.decode("utf-8-sig"))
+        values = tomllib.loads(text := content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError("The study file is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:
         raise InputError("The study file is nested too deeply.") from None
     except ValueError as error:
-        raise InputError(f"The study file is not valid TOML: {error}") from None
+        raise InputError(
+            f"The study file is not valid TOML: {error}{_advice(error, text)}"
+        ) from None
     if not values:
         raise InputError("The study file is empty. Write one with: lvoc study -o study.toml")
     spec = StudySpec.parse(values)
     check_drawable(spec.design)
     return spec
+
+
+def _advice(error: ValueError, text: str) -> str:
+    """The line at which the parser stopped, and the usual cause."""
+    if not (found := re.search(r"at line (\d+)", str(error))):
+        return ""
+    line = text.split("\n")[int(found[1]) - 1].strip(" \t\r")[:_WIDTH]
+    causes = (cause for slip, cause in _SLIPS.items() if re.search(slip, f"{line} {error}"))
+    return f"\n    {line}\n{next(causes, '')}".rstrip()
 
 
 def example_toml(name: str) -> str:
