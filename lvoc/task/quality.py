@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from lvoc.errors import InputError
-from lvoc.task.design import COLOR_COUNT, PHASES
+from lvoc.task.first_sights import first_sights
 from lvoc.task.plan import Plan
 from lvoc.task.scoring import CHOICES, CN, OTHER, TIMEOUT, WR
 from lvoc.task.table import coded
@@ -34,7 +34,7 @@ FLAGGED_ABOVE = {"timeouts": 0.05, "other_keys": 0.10, "fast": 0.05, "one_task":
 FEWEST_TRIALS = 16  # a share of fewer says little
 SLOW_FRAME_MS, LATE_FRAMES, POOR_FRAMES_ABOVE = 25, 2, 0.10
 FEWEST_SWAPS, SWAPPED_SHARE = 5, 0.25
-FEWEST_FIRST_SIGHTS, FIRST_SIGHTS_PAID = 8, 0.9
+FEWEST_FIRST_SIGHTS, FIRST_SIGHTS_PAID = 7, 0.9  # guesses pass in at most 1.1% of runs
 COPIED_RESPONSES = 10  # no two people agree on so many stimuli, keys and times in a row
 SECONDS_BELOW, FEWEST_TIMES = 10, 5  # nobody's median response time is under 10 ms
 MOST_NAMED = 5
@@ -215,27 +215,10 @@ def _apparatus(runs: _Runs) -> Iterator[Finding]:
 
 
 def _knew_rule(runs: _Runs) -> Iterator[Finding]:
-    """Being paid at first sight, where no earlier feedback could point to the paying task.
-
-    In the paper's blocks that is each mapped ink, each mapped word and each BOTH stimulus; without
-    mapping phases, it is each stimulus. In a researcher's own blocks, any feature may give the rule
-    away, so nobody is flagged.
-    """
-    trials = runs.trials
-    if trials.empty or design_of(trials).blocks:
+    """Being paid at first sight, where no earlier feedback could point to the paying task."""
+    if runs.trials.empty:
         return
-    word, ink = (pd.factorize(trials[part])[0] for part in ("word", "ink"))
-    phase = coded(trials["phase"], PHASES)
-    by_ink, by_word, transfer = (phase == place for place in (1, 2, 3))
-    both = (trials["trial_type"] == "both").to_numpy()
-    mapped = runs.count(by_ink | by_word)[runs.who] > 0
-    rows = np.flatnonzero(by_ink | by_word | (transfer & (both | ~mapped)))
-    cues = (runs.who, phase, np.where(by_ink, 0, word), np.where(by_word, 0, ink))
-    shape = (max(len(runs.names), 1), len(PHASES), COLOR_COUNT, COLOR_COUNT)
-    rows = rows[np.argsort(trials["trial"].to_numpy()[rows], kind="stable")]
-    cue = np.ravel_multi_index([part[rows] for part in cues], shape, mode="clip")
-    first = np.zeros(len(trials), bool)
-    first[rows[~pd.Index(cue).duplicated()]] = True
+    first = first_sights(runs.trials, runs.who, design_of(runs.trials))
     sights, paid = runs.count(first), runs.count(first & (runs.numbers("goal_consistent") == 1))
     knew = (sights >= FEWEST_FIRST_SIGHTS) & (paid >= FIRST_SIGHTS_PAID * sights)
     for place in np.flatnonzero(knew).tolist():

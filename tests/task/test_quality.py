@@ -5,6 +5,7 @@ import pytest
 import lvoc
 from lvoc import Plan
 from lvoc.task.design import PAPER
+from lvoc.task.examples import example_design
 from lvoc.task.quality import FLAGS, flags, plan_exclusions, plan_rules
 
 
@@ -77,10 +78,24 @@ def test_pressing_at_random_in_training_is_not_confusion():
     assert flags(training(np.random.default_rng(0).permutation)).empty
 
 
-def test_learners_are_seldom_taken_to_have_known_the_rule():
-    for design in (PAPER, PAPER.changed(phases=("transfer",))):
-        found = flags(lvoc.simulate(n=600, seed=0, design=design))
-        assert (found["flag"] == "knew_rule").sum() <= 6
+@pytest.mark.parametrize(
+    ("design", "sights"),
+    [
+        (PAPER, {11}),
+        (PAPER.changed(phases=("transfer",)), {14, 16, 20}),
+        (example_design("cued").changed(counterbalance=True), {7, 8, 9}),
+        (example_design("stakes"), {25}),
+        (example_design("within"), {25}),
+    ],
+)
+def test_knowing_the_rule_is_flagged_in_any_design_and_learning_it_seldom(design, sights):
+    learners = lvoc.simulate(n=300, seed=0, design=design)
+    assert (flags(learners)["flag"] == "knew_rule").sum() <= 3
+    some = learners[learners["participant"].isin(learners["participant"].unique()[:12])]
+    found = flags(lvoc.read_trials(some.assign(response=paying(some), rt_ms=900)))
+    evidence = found.loc[found["flag"] == "knew_rule", "evidence"]
+    assert len(evidence) == 12
+    assert set(evidence.str.extract(r"of (\d+) first", expand=False).astype(int)) == sights
 
 
 def test_the_order_of_rows_and_the_company_do_not_matter(honest):
