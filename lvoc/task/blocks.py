@@ -124,11 +124,11 @@ class Block(Settings):
     def trials(self) -> int:
         return sum(row.trials[0] for row in self.stimuli)
 
-    def recolored(self, color: Mapping[str, str]) -> Self:
+    def with_stand_ins(self, stand_ins: Mapping[str, Mapping[str, str]]) -> Self:
         def row_of(row: Stimuli) -> Stimuli:
-            parts = {"words": row.words, "inks": row.inks}
+            named = {"words": row.words, "inks": row.inks} | {c: row.levels_of(c) for c in LOOKS}
             return row.model_copy(
-                update={part: tuple(color[name] for name in parts[part]) for part in parts}
+                update={part: tuple(map(new.get, named[part])) for part, new in stand_ins.items()}
             )
 
         return self.model_copy(update={"stimuli": tuple(map(row_of, self.stimuli))})

@@ -263,8 +263,8 @@ class Design(Settings):
     font_px: int = Field(72, ge=16, le=200, description="The height of the word's font, in pixels.")
     counterbalance: bool = Field(
         False,
-        description="Whether the colours swap roles from one participant to the next, so that in "
-        "every eight people of a group each colour has each role once.",
+        description="Whether the colours, and the levels of each cue, swap roles from one "
+        "participant to the next, so that within a group each has each role equally often.",
     )
     colors: tuple[Color, ...] = Field(
         tuple(Color(name=name, word=name.upper(), ink=ink) for name, ink in _INKS.items()),
@@ -381,9 +381,14 @@ class Design(Settings):
         return any(map(self._uses, EXTENSIONS))
 
     @property
+    def rotations(self) -> int:
+        """The arrangements that give each colour, and each cue's level, each role equally often."""
+        return lcm(COLOR_COUNT, *filter(None, self.cue_sizes)) if self.counterbalance else 1
+
+    @property
     def turns(self) -> int:
         """The participants of a group that one cycle of the counterbalancing takes."""
-        return max(1, len(self.orders)) * (COLOR_COUNT if self.counterbalance else 1)
+        return max(1, len(self.orders)) * self.rotations
 
     def block(self, name: str) -> Block:
         return {block.name: block for block in self.all_blocks}[name]
@@ -419,25 +424,31 @@ class Design(Settings):
         gap = "" if self.factor_unit in ("", "%") else " "
         return f"{level:g}{gap}{self.factor_unit}"
 
-    def recoloring(self, turn: int) -> dict[str, str]:
-        """The colour that stands in for each one. Eight turns give each colour each role once."""
+    def rotation(self, turn: int) -> int:
+        """Which of the `rotations` a group's participant number `turn` meets."""
         # The extra step after each common cycle brings every order together with every rotation.
-        cycle = lcm(max(1, len(self.orders)), COLOR_COUNT)
+        cycle = lcm(max(1, len(self.orders)), self.rotations)
         turn %= self.turns
-        steps = (turn + turn // cycle) % COLOR_COUNT if self.counterbalance else 0
-        names = self.roles.mapped + self.roles.controls
-        return dict(zip(names, names[steps:] + names[:steps], strict=True))
+        return (turn + turn // cycle) % self.rotations
+
+    def stand_ins(self, rotation: int) -> dict[str, dict[str, str]]:
+        """What takes each value's place in a rotation, for the words, the inks and each cue."""
+        colors = self.roles.mapped + self.roles.controls
+        return {
+            part: {name: names[(place + rotation) % len(names)] for place, name in enumerate(names)}
+            for part, names in (("words", colors), ("inks", colors), *self.cues)
+        }
 
     def rotated(self, turn: int) -> Self:
-        """The design with its colours fixed as a group's participant number `turn` meets them."""
+        """The design with its colours and cues as a group's participant `turn` meets them."""
         if not self.counterbalance:
             return self
-        color = self.recoloring(turn)
-        a, b, c, d, e, f, g, h = color.values()
+        stand_ins = self.stand_ins(self.rotation(turn))
+        a, b, c, d, e, f, g, h = stand_ins["inks"].values()
         roles = Roles(
             both=a, ink_only=b, word_only=c, neither=d, paid_controls=(e, f), unpaid_controls=(g, h)
         )
-        blocks = tuple(block.recolored(color) for block in self.blocks)
+        blocks = tuple(block.with_stand_ins(stand_ins) for block in self.blocks)
         return self.model_copy(update={"roles": roles, "blocks": blocks, "counterbalance": False})
 
     def _uses(self, setting: str) -> bool:

@@ -11,7 +11,7 @@ from lvoc.errors import InputError
 from lvoc.task.blocks import in_group
 from lvoc.task.cues import CUE_FIELDS, MOST_LEVELS
 from lvoc.task.design import COLOR_COUNT, Design
-from lvoc.task.design import TRIAL_TYPES as TRIAL_TYPES  # users import it from here
+from lvoc.task.design import TRIAL_TYPES as TRIAL_TYPES  # a documented import
 from lvoc.task.repeats import Limit, order_within
 from lvoc.task.scoring import NONE
 
@@ -94,8 +94,9 @@ def draw_schedules(
     if design.blank_jitter_ms:
         fields["jitter_ms"] = rng.integers(0, design.blank_jitter_ms + 1, places.shape, np.int16)
     if design.counterbalance:
-        colors = recolorings(design)[turns % design.turns]
-        fields |= {part: np.take_along_axis(colors, fields[part], 1) for part in ("word", "ink")}
+        rotation = np.take(list(map(design.rotation, range(design.turns))), turns % design.turns)
+        for name, codes in rotated_codes(design).items():
+            fields[name] = np.take_along_axis(codes[rotation], fields[name], 1)
     return Schedule(**fields)
 
 
@@ -128,11 +129,14 @@ def deal_keys(design: Design, rng: np.random.Generator) -> dict[str, str]:
 
 
 @lru_cache(maxsize=16)
-def recolorings(design: Design) -> NDArray[np.int8]:
-    """For each turn, the code of the colour that stands in for each code."""
-    names = design.color_names
-    turns = map(design.recoloring, range(design.turns))
-    return np.array([[names.index(color[name]) for name in names] for color in turns], np.int8)
+def rotated_codes(design: Design) -> dict[str, NDArray[np.int8]]:
+    """For each field that rotates, the code that stands in for each code, a row for a rotation."""
+    parts = [("words", design.color_names), ("inks", design.color_names), *design.cues]
+    stand_ins = list(map(design.stand_ins, range(design.rotations)))
+    return {
+        field: np.array([[names.index(new[part][n]) for n in names] for new in stand_ins], np.int8)
+        for field, (part, names) in zip(("word", "ink", *CUE_FIELDS), parts, strict=False)
+    }
 
 
 def varying_fields(design: Design) -> list[str]:

@@ -1,9 +1,13 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lvoc
 from lvoc import Design, InputError
+from lvoc.task.columns import MINIMAL
 from lvoc.task.design import PAPER
 from lvoc.task.examples import EXAMPLES, example_design
 from lvoc.task.schedule import (
@@ -97,10 +101,26 @@ def test_a_chance_that_does_not_divide_evenly_is_right_on_average():
 def test_every_order_meets_every_rotation_once():
     for orders in (ODD.orders, ODD.orders[:2] * 2, ODD.orders[:1] * 3):
         design = ODD.changed(orders=orders)
-        met = {
-            (turn % len(orders), design.rotated(turn).roles.both) for turn in range(design.turns)
-        }
-        assert len(met) == design.turns == 8 * len(orders)
+        met = {(turn % len(orders), design.rotated(turn)) for turn in range(design.turns)}
+        assert len(met) == design.turns == 8 * 3 * len(orders)  # colours, and positions
+
+
+@pytest.mark.parametrize("frames", [["box", "oval"], ["box", "oval", "underline"]])
+def test_counterbalancing_gives_each_level_of_a_cue_each_role(frames):
+    rows = [ROW | {"frame": frames[0], "trials": 4}, ROW | {"frame": frames[1:], "pays": "wr"}]
+    rows.append(ROW | {"frame": frames, "font": "serif"})
+    design = one_block(*rows, groups=[0], counterbalance=True)
+    _, turns, shown = drawn(design, design.turns)
+    (_, fonts), (_, levels) = design.cues
+    roles = Counter()
+    for person, turn in enumerate(turns):
+        naming, _, lettered = design.rotated(turn).blocks[0].stimuli
+        plain = shown.cue1[person] != fonts.index(lettered.font[0])
+        [frame] = set(shown.cue2[person, plain & (shown.cn_pays[person] == 1)])
+        assert naming.frame == (levels[frame],)
+        roles.update([*naming.frame, *lettered.font])
+    assert {roles[frame] for frame in frames} == {design.turns / len(frames)}
+    assert roles["plain"] == roles["serif"] == design.turns / 2
 
 
 @given(st.integers(0, 2**32))
@@ -226,3 +246,16 @@ def test_cueds_types_combine_what_its_mapping_blocks_taught():
         "wr_control": (None, None),
         "cn_control": (None, None),
     }
+
+
+@pytest.mark.parametrize("part", ["inks", "position"])
+def test_a_rotation_that_the_stimuli_do_not_show_is_never_guessed(part):
+    halves = np.reshape(PAPER.color_names if part == "inks" else ["left", "right"], (2, -1))
+    rows = [ROW | {part: halves[0].tolist()}, ROW | {part: halves[1].tolist(), "pays": "wr"}]
+    design = one_block(*rows, counterbalance=True)
+    trials = lvoc.simulate(n=8, seed=0, design=design)
+    bare = trials.filter([*MINIMAL, "position"])
+    with pytest.raises(InputError, match="more than one rewarded_task"):
+        lvoc.read_trials(bare, design)
+    told = lvoc.read_trials(bare.assign(rewarded_task=trials["rewarded_task"]), design)
+    assert told["points"].equals(trials["points"])

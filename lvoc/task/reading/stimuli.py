@@ -12,7 +12,7 @@ from lvoc.task.cues import CUE_FIELDS, LOOKS, MOST_LEVELS
 from lvoc.task.design import COLOR_COUNT, Design
 from lvoc.task.guessed_design import ADVICE
 from lvoc.task.reading.cells import MISSING, Cells, as_name
-from lvoc.task.schedule import TRAINING, Schedule, recolorings, stimuli
+from lvoc.task.schedule import TRAINING, Schedule, rotated_codes, stimuli
 from lvoc.task.scoring import CHOICES, NONE, OTHER, WR, Codes
 
 NO_WORD = MISSING | {"x" * length for length in range(3, 9)}
@@ -77,8 +77,9 @@ def in_design(
     known, group_place = _Known(design), np.searchsorted(design.groups, group)
 
     def candidates(rotation: Codes, phase: Codes, rows: slice = slice(None)) -> NDArray[np.int32]:
-        colors = (known.unrotated[rotation, part[rows]] for part in (word, ink))
-        return known.places(group_place[rows], phase, *colors, *(cue[rows] for cue in cues))
+        return known.places(
+            group_place[rows], rotation, phase, *(codes[rows] for codes in (word, ink, *cues))
+        )
 
     def pays_as_said(places: NDArray[np.int32]) -> NDArray[np.bool_]:
         agrees = (task == NONE) | (known.every.cn_pays[places] != (task == WR))
@@ -88,9 +89,11 @@ def in_design(
         wrong = ~pays_as_said(candidates(rotation, phase)).any(axis=0)
         return np.bincount(who.codes[wrong], minlength=len(who.categories))
 
-    rotation = np.zeros(len(phase), np.intp)
+    fitting = np.ones((1, len(who.categories)), bool)  # by rotation and participant
     if design.counterbalance:
-        rotation = np.argmin(list(map(misfits, range(len(known.unrotated)))), axis=0)[who.codes]
+        counts = np.array(list(map(misfits, range(design.rotations))))
+        fitting = counts == counts.min(axis=0)
+    rotation = fitting.argmax(axis=0)[who.codes]
 
     def name(at: int) -> str:
         shown = design.color_names[word[at]].upper() if word[at] != NONE else "no word"
@@ -111,6 +114,10 @@ def in_design(
 
     places = candidates(rotation, phase)
     cells.refuse(places[0] == NONE, outside)
+    # Rotations with the same stimuli may have other rules, and so are told apart as a mixture is.
+    ties = np.flatnonzero((fitting & (fitting.cumsum(axis=0) > 1)).any(axis=1))
+    others = [np.where(fitting[tie, who.codes], candidates(tie, phase), NONE) for tie in ties]
+    places = np.vstack([places, *others])
     fits = pays_as_said(places)
     cells.refuse(
         ~np.asarray(fits.any(axis=0)),
@@ -118,7 +125,7 @@ def in_design(
     )
     kind = _types_given(cells, design)
     place = places[0] if len(places) == 1 else _one_of(cells, known.every, places, fits, kind, name)
-    shown = known.every.take(place)._replace(word=word, ink=ink)
+    shown = known.every.take(place)._replace(word=word, ink=ink, cue1=cues[0], cue2=cues[1])
     cells.refuse(
         (kind != NONE) & (shown.trial_type != NONE) & (kind != shown.trial_type),
         lambda at: (
@@ -136,9 +143,11 @@ class _Known:
     def __init__(self, design: Design) -> None:
         by_group = [stimuli(design, group) for group in design.groups]
         self.every = Schedule._make(map(np.concatenate, zip(*by_group, strict=True)))
-        rotations = np.unique(recolorings(design), axis=0)  # none comes first
         # NONE, as an index, wraps round to the last place of each axis.
-        self.unrotated = np.column_stack([rotations.argsort(axis=1), [NONE] * len(rotations)])
+        self._unrotated = [
+            np.column_stack([codes.argsort(axis=1), [NONE] * len(codes)])
+            for codes in rotated_codes(design).values()
+        ]
         first = by_group[0]
         shown = first.phase, first.word, first.ink, first.cue1, first.cue2
         self._size = len(first.ink)
@@ -148,9 +157,13 @@ class _Known:
         self._places = np.full((nth.max() + 1, np.prod(self._shape)), NONE, np.int32)
         self._places[nth, cell] = np.arange(self._size)
 
-    def places(self, group_place: Codes, *shown: Codes) -> NDArray[np.int32]:
+    def places(
+        self, group_place: Codes, rotation: Codes, phase: Codes, *shown: Codes
+    ) -> NDArray[np.int32]:
         """Places in `every`, or NONE; a further row for each further row of a mixture."""
-        places = self._places[:, np.ravel_multi_index(shown, self._shape, mode="wrap")]
+        back = [table[rotation, part] for table, part in zip(self._unrotated, shown, strict=False)]
+        cell = (phase, *back, *shown[len(back) :])
+        places = self._places[:, np.ravel_multi_index(cell, self._shape, mode="wrap")]
         return np.where(places == NONE, NONE, places + group_place * self._size).astype(np.int32)
 
 
