@@ -99,6 +99,17 @@ def test_one_address_holds_a_study_against_others_only_by_playing(wait, app, dat
     assert [bool(run.address_bucket) for run in stored(database, runs)] == [True] * 4 + [False]
 
 
+@pytest.mark.parametrize("spec", [study_spec(plan={"target_size": 20})])
+@pytest.mark.parametrize(("addresses", "admitted"), [(10, True), (20, False)])
+def test_waiting_runs_fill_a_study_only_from_about_as_many_addresses_as_places(
+    wait, app, addresses, admitted
+):
+    for at in range(20):
+        assert Player(client_at(app, f"192.0.2.{at % addresses}")).enrol().json()["run"]
+    wait(60)
+    assert bool(Player(client_at(app, "192.0.2.99")).enrol().json()["run"]) == admitted
+
+
 def test_a_body_is_parsed_only_once_its_sender_is_counted_or_known(wait, http, player, monkeypatch):
     def post(path, token):
         headers = {"Authorization": f"Bearer {token}", "X-Agent-Key": "wrong"}

@@ -13,7 +13,7 @@ from lvoc_app.studies.store import Study
 
 IDLE_SECONDS = 20 * 60  # an active run that stores nothing for longer counts as dropped out
 SLOWEST_PACE_SECONDS = 10  # for each rewarded trial, averaged since enrolment
-WAITING_SHARE = 0.1  # of a study's places, which one address can keep from others without playing
+WAITING_SHARE = 0.1  # of a study's places, for runs that share an address and are not playing
 
 
 def included() -> ColumnElement[bool]:
@@ -53,16 +53,17 @@ def has_room(connection: Connection, study: Study, network: str) -> bool:
     """Whether a newcomer from `network` may take a place.
 
     Runs that are not keeping pace count in full against their own address, so a class behind one
-    router stops at the target. Against everyone else they count only up to a share of the places.
+    router stops at the target. Against everyone else, one counts for each address, as a person
+    who reads the instructions does. The rest together count only up to a share of the places.
     """
     slow = runs.c.created_at + SLOWEST_PACE_SECONDS * runs.c.rewarded_saved < time.time()
     elsewhere = runs.c.address_bucket != address_bucket(study, network)
     waiting = select(func.count()).where(
         runs.c.study_id == study.id, playing(), included(), slow, elsewhere
     )
-    most = max(1, int(WAITING_SHARE * (study.spec.plan.target_size or 0)))
     counts = connection.scalars(waiting.group_by(runs.c.address_bucket))
-    spared = sum(max(0, count - most) for count in counts)
+    further = sum(count - 1 for count in counts)
+    spared = max(0, further - int(WAITING_SHARE * (study.spec.plan.target_size or 0)))
     return not has_stopped(study, places_held(connection, study, "live"), spared)
 
 
