@@ -9,6 +9,7 @@ import pytest
 import lvoc
 from lvoc_app.database.tables import runs, trials
 from lvoc_app.runs.access import Ticket, issue_ticket
+from lvoc_app.runs.oversight import purge_recruiter_ids
 from lvoc_app.studies.store import change_study, study_named
 from tests.exports.psych_ds import checked_tables
 from tests.exports.test_export import members
@@ -126,3 +127,20 @@ def test_a_cued_study_with_a_questionnaire_is_shared_by_the_rules(http, database
     assert not re.search(rb"lovelace|rich 9|Ask Ada|\d\d:\d\d:\d\d", b"".join(files.values()))
     people = pd.read_csv(lvoc_export("people.csv", "--table", "participants").path)
     assert list(people.loc[0, ["link_class", "strategy__approach"]]) == ["Zürich 9", "Ask Ada"]
+
+
+SEATED = study_spec(recruiting={"id_parameter": "id", "keep_parameters": ["seat", "arm"]})
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("spec", [SEATED], ids=["seated"])
+def test_a_parameter_that_repeats_short_ids_is_withheld_but_one_that_meets_an_id_is_not(
+    http, database, lvoc_export
+):
+    for who, arm in (("1", "1"), ("2", "1"), ("ab", "2")):
+        Player(http).enrol(parameters={"id": who, "seat": f"seat-{who.upper()}", "arm": arm})
+    people = pd.read_csv(lvoc_export("people.csv", "--table", "participants").path)
+    assert people.filter(like="link_").to_dict("list") == {"link_arm": [1, 1, 2]}
+    with database.writing() as connection:
+        purge_recruiter_ids(connection, study_named(connection, "stroop"))
+    assert [run.link_parameters for run in stored(database, runs)] == [{"arm": a} for a in "112"]

@@ -20,7 +20,7 @@ from lvoc_app.exports.answers import AnswerSheet
 from lvoc_app.exports.columns import TABLES, Columns, link_column
 from lvoc_app.exports.selection import Selection
 from lvoc_app.runs.access import Run
-from lvoc_app.runs.redaction import known_ids, redacted
+from lvoc_app.runs.redaction import known_ids, personal_parameters, redacted
 from lvoc_app.runs.table import trials_of
 
 
@@ -31,7 +31,8 @@ def columns_of(connection: Connection, selection: Selection, table: str) -> Colu
     added: Iterable[Column] = ()
     if table == "participants":
         links = connection.scalars(select(runs.c.link_parameters).where(selection.where))
-        kept = sorted({name for link in links for name in link or ()})
+        names = {name for link in links for name in link or ()}
+        kept = sorted(names - personal_parameters(connection, selection.study))
         added = (*map(link_column, kept), *AnswerSheet(connection, selection).columns)
     elif table in ("fits", "latents"):
         # A fit's job notes what its models' own columns mean, since a model's file is not here.

@@ -13,7 +13,12 @@ from lvoc_app.database.tables import leavers, runs, studies, withdrawn_ids
 from lvoc_app.runs.access import Run
 from lvoc_app.runs.identities import id_digest
 from lvoc_app.runs.messages import Farewell
-from lvoc_app.runs.redaction import ids_of, redact_stored_reasons, redacted_reason
+from lvoc_app.runs.redaction import (
+    ids_of,
+    personal_parameters,
+    redact_stored_reasons,
+    redacted_reason,
+)
 from lvoc_app.runs.status import farewell
 from lvoc_app.studies.store import Study, study_numbered, write_log
 
@@ -70,6 +75,11 @@ def purge_recruiter_ids(connection: Connection, study: Study) -> None:
     named = connection.execute(runs.select().where(runs.c.study_id == study.id)).all()
     redact_stored_reasons(connection, set().union(*map(ids_of, named)))
     purge = runs.update().where(runs.c.study_id == study.id)
+    personal = personal_parameters(connection, study)
+    for run in named:
+        if not personal.isdisjoint(link := run.link_parameters or {}):
+            rest = {name: value for name, value in link.items() if name not in personal}
+            connection.execute(purge.filter_by(id=run.id).values(link_parameters=rest or None))
     connection.execute(
         purge.values(recruiter_id=None, recruiter_parameters=None, address_bucket=None)
     )

@@ -1,6 +1,7 @@
-"""Take recruiters' IDs out of free text, which is exported and outlives a purge."""
+"""Take recruiters' IDs out of free text and links, which are exported and outlive a purge."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from lvoc_app.database.tables import log, runs, withdrawn_ids
 from lvoc_app.runs.access import Run
 from lvoc_app.runs.identities import id_digest
 from lvoc_app.studies.recruiting import UNMISTAKABLE_LENGTH, is_telling
-from lvoc_app.studies.store import study_numbered
+from lvoc_app.studies.store import Study, study_numbered
 
 MARK = "[recruiter ID]"
 
@@ -53,6 +54,20 @@ def ids_of(run: Run) -> set[str]:
     """A link's other values, such as a condition's name, identify nobody and stay in a text."""
     kept, exported = run.recruiter_parameters or {}, run.link_parameters or {}
     return {*_own(run), *(value for name, value in kept.items() if name not in exported)}
+
+
+def personal_parameters(connection: Connection, study: Study) -> set[str]:
+    """The link's parameters that identify most of the people who have them.
+
+    One link cannot show whether its 2 is the ID 2 or a condition, but a study's links can. These
+    are withheld for everybody, since a gap would give an ID away too.
+    """
+    personal: Counter[str] = Counter()
+    links = select(*runs.c["recruiter_id", "recruiter_parameters"]).filter_by(study_id=study.id)
+    for recruiter_id, kept in connection.execute(links):
+        harmless = study.spec.recruiting.shareable(kept or {}, recruiter_id, however_short=True)
+        personal.update({name: -1 if name in harmless else 1 for name in kept or ()})
+    return set(+personal)
 
 
 def known_ids(connection: Connection) -> set[str]:

@@ -145,15 +145,21 @@ class Recruiting(Settings):
             if _KEPT_VALUE.fullmatch(value) and value.lower() not in _UNSET
         }
 
-    def shareable(self, kept: Mapping[str, str], recruiter_id: str | None) -> dict[str, str]:
-        """Those of the kept parameters that identify nobody."""
+    def shareable(
+        self, kept: Mapping[str, str], recruiter_id: str | None, *, however_short: bool = False
+    ) -> dict[str, str]:
+        """Those of the kept parameters that identify nobody.
+
+        A value may equal an ID as short as 2 by chance, so that counts only with `however_short`.
+        """
         private = (self.required_parameter, *self.private_parameters)
         personal = {
             name: value
             for name, value in kept.items()
             if name in private or name.lower() in _PERSONAL or "@" in value
         }
-        ids = [each for each in (recruiter_id, *personal.values()) if each and is_telling(each)]
+        given = filter(None, (recruiter_id, *personal.values()))
+        ids = [each for each in given if however_short or is_telling(each)]
         return {
             name: value
             for name, value in kept.items()
