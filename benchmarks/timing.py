@@ -13,7 +13,8 @@ measured for the feedback, the blank and the stimuli that timed out.
 
 A headless browser has no screen and no keyboard. The delays of the compositor, the display and
 the keyboard's scanning are not in these figures; only a photodiode and a key actuator show them.
-Other work on the machine delays the rendering of both pages, so run this alone.
+Other work on the machine can take the page's core just after it renders, and one such pause of a
+millisecond raises an SD from 0.04 to 0.11. So run this alone; it waits for the server's own work.
 """
 
 import json
@@ -21,6 +22,7 @@ import random
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,7 +32,8 @@ from numpy.typing import NDArray
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.measure import PEERS, Row, Unavailable
-from benchmarks.serving import lvoc_serving
+from benchmarks.serving import Served, lvoc_serving
+from lvoc_app.jobs.worker import REHEARSAL_SECONDS
 from lvoc_app.server.startup import prepare
 from lvoc_app.settings import ServerSettings
 from lvoc_app.studies.spec import StudySpec
@@ -70,10 +73,24 @@ def run() -> Iterator[Row]:
         launch = playwright.chromium.launch
         with lvoc_serving(data) as served, launch(executable_path=shutil.which("chromium")) as it:
             link = f"http://127.0.0.1:{served.port}/s/{spec.name}"
+            _await_rest(served)
             for state in ("idle", "busy"):
                 ours = _measure(it, state, lambda page: _play_ours(page, link, spec))
                 theirs = _measure(it, state, lambda page: _play_jspsych(page, peer))
                 yield from _compare(state, ours, theirs)
+
+
+def _await_rest(served: Served) -> None:
+    """A new server soon compiles what a report needs, which is no part of a participant's page."""
+
+    def cpu_seconds() -> float:
+        return float(sum(sum(each.cpu_times()[:2]) for each in served.process.children(True)))
+
+    time.sleep(REHEARSAL_SECONDS)
+    before = 0.0
+    while (now := cpu_seconds()) > before + 0.2:
+        before = now
+        time.sleep(5)
 
 
 def _compare(state: str, ours: Errors, theirs: Errors) -> Iterator[Row]:
