@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from lvoc.errors import InputError
 from lvoc.models import DEFAULT_PRESET, Model, ModelSource, resolve
@@ -24,7 +25,9 @@ def agents_named(
         return model_agents(source, preset, parameters, spread)
     if spread:
         raise InputError(f"{name} is not a lvoc.Model, so its parameters have no spread.")
-    return class_agents(Path(file), name, parameters)
+    if not all(hasattr(found, method) for method in ("respond", "learn")):
+        raise InputError(f"{file} has no class {name} with the methods respond and learn.")
+    return _class_agents(found, name, parameters)
 
 
 def model_agents(
@@ -47,11 +50,8 @@ def model_agents(
     return make
 
 
-def class_agents(file: Path, name: str, parameters: Mapping[str, float]) -> MakeAgent:
+def _class_agents(found: Any, name: str, parameters: Mapping[str, float]) -> MakeAgent:
     """The class is called with the setup, a seed and the parameters."""
-    found = defined_in(*read_source(file), name)
-    if not all(hasattr(found, method) for method in ("respond", "learn")):
-        raise InputError(f"{file} has no class {name} with the methods respond and learn.")
     try:
         inspect.signature(found).bind("setup", "seed", **parameters)
     except TypeError as error:

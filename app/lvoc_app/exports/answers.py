@@ -2,14 +2,13 @@
 
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
 from lvoc.task.columns import Column
-from lvoc_app.database.documents import read_document
 from lvoc_app.database.tables import answers, runs
 from lvoc_app.exports.selection import Selection
 from lvoc_app.runs.access import Run
+from lvoc_app.runs.answers import questionnaires_of
 from lvoc_app.studies.questionnaires import Questionnaire, differ_only_in_wording
 
 _DTYPES: dict[str, Literal["Int64", "float64", "str"]] = {
@@ -28,10 +27,10 @@ class AnswerSheet:
         self._versions = {each.name: [each] for each in selection.study.spec.questionnaires}
         self._asked: dict[tuple[str, str], tuple[Questionnaire, str]] = {}
         digests = select(runs.c.questionnaires_digest).where(selection.where).order_by(runs.c.id)
-        for digest in filter(None, dict.fromkeys(connection.scalars(digests))):
-            stored = read_document(connection, digest) or ""
-            for each in TypeAdapter(list[Questionnaire]).validate_json(stored):
-                self._asked[digest, each.name] = each, _suffix(self._place_of(each))
+        for run in dict.fromkeys(connection.execute(digests)):
+            for each in questionnaires_of(connection, run):
+                suffix = _suffix(self._place_of(each))
+                self._asked[run.questionnaires_digest, each.name] = each, suffix
 
     @property
     def columns(self) -> list[Column]:

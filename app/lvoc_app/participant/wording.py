@@ -15,7 +15,6 @@ from lvoc.task.schedule import kinds
 from lvoc_app.participant.inks import is_light
 from lvoc_app.runs.blocks import parts_of
 from lvoc_app.studies.placeholders import filled
-from lvoc_app.studies.questionnaires import LARGEST_NUMBER, Item
 from lvoc_app.studies.spec import StudySpec
 from lvoc_app.studies.standard_questions import demographics_of, quiz_of, vision_question_of
 from lvoc_app.studies.texts import Texts
@@ -76,7 +75,6 @@ def screen_context(spec: StudySpec, examples: Mapping[str, object] | None = None
         "t": Wording(spec, examples),
         "markdown": markdown,
         "escape": escape,
-        "range_of": _range_of,
         "vision": vision_question_of(spec.texts),
         "quiz": quiz_of(spec.texts),
         "demographics": demographics_of(spec.texts),
@@ -84,7 +82,7 @@ def screen_context(spec: StudySpec, examples: Mapping[str, object] | None = None
         "sample_stake": _sample_stake(design),
         "style": design.model_dump(include=_STYLE) | {"cues": dict(design.cues)},
         "key_labels": {code: _KEY_LABELS.get(code, code[-1]) for code in design.keys},
-        "pays_bonus": isinstance(spec.payment.bonus_per_point, Decimal),
+        "pays_bonus": spec.payment.pays_bonus,
         "theme": "light" if light else "dark",
         # Grey, because white may be an ink.
         "foreground": "#3a3f47" if light else "#c3c8d0",
@@ -94,13 +92,6 @@ def screen_context(spec: StudySpec, examples: Mapping[str, object] | None = None
 def _sample_stake(design: Design) -> int:
     """One that the first block offers. The page comes before the group, so it is the first's."""
     return next(kind.stake for kind in kinds(design, design.groups[0]) if kind.trials)
-
-
-def _range_of(item: Item) -> dict[str, float]:
-    return {
-        "least": -LARGEST_NUMBER if item.minimum is None else item.minimum,
-        "most": LARGEST_NUMBER if item.maximum is None else item.maximum,
-    }
 
 
 def _known_values(spec: StudySpec) -> dict[str, Markup]:

@@ -9,6 +9,7 @@ import tomlkit
 from pydantic_core import to_jsonable_python
 
 from lvoc.errors import InputError
+from lvoc.task.spreadsheets import without_nul
 from lvoc_app.studies.form_fields import Setting
 
 _PERCENTAGE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)\s?%")
@@ -16,7 +17,7 @@ _PERCENTAGE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?)\s?%")
 
 def as_shown(text: str) -> str:
     """What a browser makes of a text."""
-    return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
+    return without_nul(re.sub(r"\r\n?", "\n", text))
 
 
 def text_of(setting: Setting, value: Any) -> str:

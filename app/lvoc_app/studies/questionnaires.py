@@ -28,7 +28,7 @@ SETTINGS_OF: dict[Kind, tuple[str, ...]] = {
 }
 
 
-def _readable(text: str) -> str:
+def readable(text: str) -> str:
     if not text.strip() or "\0" in text:
         raise ValueError("give a text that can be read")
     return text
@@ -53,7 +53,7 @@ Code = Annotated[
     Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_]{0,29}$", coerce_numbers_to_str=True),
     written_as("up to 30 letters, digits or underscores"),
 ]
-Wording = Annotated[str, Field(max_length=1000), AfterValidator(_readable)]
+Wording = Annotated[str, Field(max_length=1000), AfterValidator(readable)]
 Number = Annotated[float, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
 
 
@@ -131,6 +131,14 @@ class Item(Settings):
             )
 
     @property
+    def limits(self) -> dict[str, float]:
+        """The `least` and the `most` that a number may be."""
+        return {
+            "least": -LARGEST_NUMBER if self.minimum is None else self.minimum,
+            "most": LARGEST_NUMBER if self.maximum is None else self.maximum,
+        }
+
+    @property
     def stored_codes(self) -> tuple[str, ...]:
         return self.codes or tuple(str(at + 1) for at in range(len(self.options)))
 
@@ -165,8 +173,8 @@ class Questionnaire(Settings):
     when: Literal["before", "after"] = Field(
         "after", description="Whether it is asked before or after the task."
     )
-    introduction: Annotated[str, Field(max_length=10_000), AfterValidator(_readable)] | None = (
-        Field(None, description="A text above the questions, in Markdown.")
+    introduction: Annotated[str, Field(max_length=10_000), AfterValidator(readable)] | None = Field(
+        None, description="A text above the questions, in Markdown."
     )
     required: bool = Field(
         False, description="Whether every item must be answered, except those marked optional."
@@ -334,8 +342,7 @@ class Questionnaire(Settings):
 
 
 def _number(item: Item, value: object) -> int | float:
-    least = -LARGEST_NUMBER if item.minimum is None else item.minimum
-    most = LARGEST_NUMBER if item.maximum is None else item.maximum
+    least, most = item.limits.values()
     if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
         raise ValueError(f"give a number from {least:,.15g} to {most:,.15g}")
     if item.whole and value != int(value):

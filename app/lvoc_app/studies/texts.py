@@ -6,6 +6,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from lvoc.settings import Settings
 from lvoc_app.studies.placeholders import check_placeholders, listed
+from lvoc_app.studies.questionnaires import readable
 
 _CONSENT = """\
 You are invited to take part in a study of how people learn and make quick decisions. You will \
@@ -392,7 +393,5 @@ class Texts(Settings):
     @classmethod
     def _known_placeholders(cls, text: Any, info: ValidationInfo) -> Any:
         if notes := cls._notes(info.field_name or ""):
-            if not text.strip() or "\0" in text:
-                raise ValueError("give a text that can be read")
-            check_placeholders(text, notes["placeholders"])
+            check_placeholders(readable(text), notes["placeholders"])
         return text
