@@ -82,7 +82,12 @@ def _on_cluster(
         # As bytes, or the scheduler would run a researcher's file too, and hide its errors.
         work, packed = partial(_unpack_and_call, dumps(function)), list(map(dumps, items))
         for future in client.map(work, packed, pure=False, batch_size=ITEMS_PER_MESSAGE):
-            yield future.result()
+            try:
+                yield future.result()
+            except RuntimeError as error:
+                if "deserialization" not in str(error):
+                    raise
+                raise InputError("the cluster's scheduler needs this version of lvoc") from error
 
 
 def _unpack_and_call(function: bytes, item: bytes) -> Any:

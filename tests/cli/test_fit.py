@@ -28,6 +28,9 @@ def test_writes_the_librarys_fits_and_compares_them(trials):
     expected = lvoc.fit(lvoc.read_trials(trials), ["wsls", "sr"], seed=1)
     assert list(found) == list(expected)
     pd.testing.assert_series_equal(found["bic"], expected["bic"])
+    best = lvoc.compare(expected).iloc[0]
+    row = f"{best.model} {best.log_evidence:,.0f} {best.wins} {best.frequency:.0%} "
+    assert row in " ".join(result.stderr.split())
 
 
 def test_the_trials_are_never_replaced(trials):
@@ -39,7 +42,7 @@ def test_the_trials_are_never_replaced(trials):
 def test_a_bad_table_leaves_earlier_fits_alone(trials):
     trials.write_text("participant,trial\na,1\n")
     (output := trials.with_name("fits.csv")).write_text("earlier")
-    assert fit(trials, "-o", output).exit_code == 1
+    assert "there is no column group" in fit(trials, "-o", output, "--force").stderr
     assert output.read_text() == "earlier"
     assert len(list(trials.parent.iterdir())) == 2
 

@@ -30,6 +30,7 @@ def test_the_command_finds_an_effect_in_a_file_as_a_spreadsheet_saves_it(tmp_pat
     result = CliRunner().invoke(main, map(str, arguments), catch_exceptions=False)
     assert "simulated" in result.stdout
     assert "wsls in 12 people" in result.stdout
+    assert "from site b to site None" in result.stdout
     summary = pd.read_csv(tmp_path / "out" / "population.csv", index_col="name")
     assert summary.loc["nondecision:age", "mean"] == pytest.approx(0.005, abs=0.001)
     assert summary["parameter"].unique().tolist() == ["threshold", "nondecision"]

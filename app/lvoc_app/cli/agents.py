@@ -3,7 +3,7 @@
 import click
 
 from lvoc.models.model import Spread
-from lvoc_app.cli.simulate import MODELS_HELP, preset_option, set_option, spread_option
+from lvoc_app.cli.model_options import MODELS_HELP, preset_option, set_option, spread_option
 
 
 @click.command("agents")

@@ -4,8 +4,8 @@ import click
 
 from lvoc.models import Model
 from lvoc_app.cli.display import progress_display
+from lvoc_app.cli.model_options import ModelType, set_option
 from lvoc_app.cli.options import seed_option
-from lvoc_app.cli.simulate import ModelType, set_option
 
 
 @click.command("check")

@@ -14,7 +14,7 @@ LOG_EVERY_SECONDS = 2
 
 @contextmanager
 def progress_display(first_stage: str = "Starting") -> Iterator[Progress]:
-    """A bar on a terminal, and a line now and then in a log."""
+    """A bar on a terminal, or else a line as each stage starts and every few seconds."""
     console = Console(stderr=True, markup=False, highlight=False)
     columns = (
         bars.SpinnerColumn(),
@@ -23,17 +23,18 @@ def progress_display(first_stage: str = "Starting") -> Iterator[Progress]:
         bars.TaskProgressColumn(),
         bars.TimeElapsedColumn(),
     )
-    logged_at = time.monotonic() - LOG_EVERY_SECONDS
+    logged, logged_at = "", time.monotonic()
     with bars.Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as display:
         task = display.add_task(first_stage, total=None)
 
         def report(stage: str, done: int, total: int) -> None:
-            nonlocal logged_at
+            nonlocal logged, logged_at
             display.update(task, description=stage, completed=done, total=total)
-            if display.disable and time.monotonic() - logged_at >= LOG_EVERY_SECONDS:
-                logged_at = time.monotonic()
-                console.print(f"{stage}: {done:,} of {total:,}")
+            is_due = total > 1 and time.monotonic() - logged_at >= LOG_EVERY_SECONDS
+            if display.disable and (is_due or stage != logged):
+                logged, logged_at = stage, time.monotonic()
+                console.print(f"{stage}: {done:,} of {total:,}" if total > 1 else stage)
 
         yield report

@@ -91,7 +91,7 @@ def command(
     whose = "" if kind == "all" else f" {kind}"
     click.echo(f"Wrote {count:,}{whose} run{'s' * (count != 1)} to {output}.", err=True)
     if not selection.designs and kind != "all":
-        click.echo("Live, pilot and agent runs are exported apart: see --kind.", err=True)
+        click.echo("Live, pilot and agent runs are exported apart: choose with --kind.", err=True)
     for other, runs in selection.other_designs.items():
         click.echo(f"Left out {runs:,} that played another design: --design {other}", err=True)
     if unfitted:

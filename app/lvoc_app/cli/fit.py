@@ -1,6 +1,5 @@
 """lvoc fit: fit models to each participant of a trial table."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,10 +8,11 @@ import click
 from lvoc.files import written_whole
 from lvoc.fitting.columns import STATUSES
 from lvoc.models import BUILT_IN, Model
+from lvoc.reports.comparison import HEADINGS, shown
 from lvoc_app.cli.display import progress_display
+from lvoc_app.cli.model_options import ModelType, parameter_options, particles_option
 from lvoc_app.cli.options import (
     INPUT_FILE,
-    assignments,
     cluster_option,
     output_table,
     seed_option,
@@ -20,74 +20,11 @@ from lvoc_app.cli.options import (
     workers_option,
 )
 from lvoc_app.cli.outputs import FITS
-from lvoc_app.cli.simulate import ModelType
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from lvoc_app.studies.spec import StudySpec
-
-_HEADINGS = {
-    "model": "model",
-    "log_evidence": "log evidence",
-    "bic": "BIC",
-    "choice_log_likelihood": "choices alone",
-    "transfer_log_likelihood": "transfer predicted",
-    "wins": "best for",
-    "frequency": "frequency",
-    "protected_exceedance": "protected exceedance",
-}
-
-
-def _priors(
-    ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
-) -> dict[str, list[float]]:
-    priors = {}
-    for text in texts:
-        name, _, numbers = text.partition("=")
-        try:
-            priors[name.strip()] = [float(number) for number in numbers.split(",")]
-        except ValueError:
-            raise click.BadParameter(
-                f"{text!r} is not NAME=LOW,HIGH, as in threshold=1,4"
-            ) from None
-    return priors
-
-
-def parameter_options(command: Callable[..., None]) -> Callable[..., None]:
-    """--fix, --free and --prior, which reach the command as fixed, free and priors."""
-    fix = click.option(
-        "--fix",
-        "--fixed",
-        "fixed",
-        metavar="NAME=NUMBER",
-        multiple=True,
-        callback=assignments,
-        help="Hold a parameter at this value. Repeat it for several.",
-    )
-    free = click.option(
-        "--free",
-        metavar="NAME",
-        multiple=True,
-        help="Estimate this parameter too, such as effort_cost. Repeat it for several.",
-    )
-    prior = click.option(
-        "--prior",
-        "priors",
-        metavar="NAME=LOW,HIGH",
-        multiple=True,
-        callback=_priors,
-        help="Estimate a parameter between these bounds. A median and a spread may follow them.",
-    )
-    return fix(free(prior(command)))
-
-
-particles_option = click.option(
-    "--most-particles",
-    type=int,
-    help="The most particles for a likelihood that is an estimate (256). More are slower, and may "
-    "help a fit that does not converge.",
-)
 
 
 def read_with_exclusions(trials: Path, study: "StudySpec | None", model: Model) -> "pd.DataFrame":
@@ -186,13 +123,8 @@ def _summary(fits: "pd.DataFrame", output: Path) -> str:
         lines.append("The trials include simulated participants.")
     totals = compare(fits)
     if len(totals) > 1 and (compared := totals["participants"].iloc[0]):
-        table = totals[list(_HEADINGS)].to_string(
-            index=False,
-            header=list(_HEADINGS.values()),
-            float_format="{:,.1f}".format,
-            formatters=dict.fromkeys(["frequency", "protected_exceedance"], "{:.2f}".format),
-            na_rep="-",
-        )
+        cells = {HEADINGS[name]: totals[name].map(shown, column=name) for name in HEADINGS}
+        table = totals[[]].assign(Model=totals["model"], **cells).to_string(index=False)
         lines += [
             f"\nTotals over {compared:,} participants (higher is better, except for the BIC):",
             table,

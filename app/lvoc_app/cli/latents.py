@@ -8,9 +8,9 @@ import click
 from lvoc.files import written_whole
 from lvoc.models import Model
 from lvoc_app.cli.display import progress_display
+from lvoc_app.cli.model_options import ModelType
 from lvoc_app.cli.options import INPUT_FILE, output_table, seed_option, study_option, workers_option
 from lvoc_app.cli.outputs import LATENTS
-from lvoc_app.cli.simulate import ModelType
 
 if TYPE_CHECKING:
     from lvoc_app.studies.spec import StudySpec

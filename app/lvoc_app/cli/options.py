@@ -39,20 +39,6 @@ def _read_study(
     return read_study(path)
 
 
-def assignments(
-    ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
-) -> dict[str, float]:
-    """The callback of an option that takes NAME=NUMBER."""
-    parameters = {}
-    for text in texts:
-        name, _, value = text.partition("=")
-        try:
-            parameters[name.strip()] = float(value)
-        except ValueError:
-            raise click.BadParameter(f"{text!r} is not NAME=NUMBER, as in prior_sd=0.5") from None
-    return parameters
-
-
 def _own_models(
     ctx: click.Context, param: click.Parameter, sources: tuple[str, ...]
 ) -> tuple[str, ...]:

@@ -7,16 +7,15 @@ import click
 
 from lvoc.models import PRESETS
 from lvoc_app.cli.display import progress_display
+from lvoc_app.cli.model_options import ModelType, assignments
 from lvoc_app.cli.options import (
     INPUT_FILE,
-    assignments,
     cluster_option,
     output_folder_option,
     seed_option,
     study_option,
     workers_option,
 )
-from lvoc_app.cli.simulate import ModelType
 
 if TYPE_CHECKING:
     from lvoc_app.studies.spec import StudySpec

@@ -7,7 +7,7 @@ import click
 
 from lvoc.models import Model
 from lvoc_app.cli.display import progress_display
-from lvoc_app.cli.fit import parameter_options, particles_option
+from lvoc_app.cli.model_options import ModelType, parameter_options, particles_option
 from lvoc_app.cli.options import (
     cluster_option,
     output_folder_option,
@@ -15,7 +15,6 @@ from lvoc_app.cli.options import (
     study_option,
     workers_option,
 )
-from lvoc_app.cli.simulate import ModelType
 
 if TYPE_CHECKING:
     from lvoc_app.studies.spec import StudySpec

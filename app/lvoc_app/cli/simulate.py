@@ -1,18 +1,23 @@
 """lvoc simulate: write the trials of simulated participants."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from lvoc.errors import InputError
 from lvoc.files import written_whole
-from lvoc.models import BUILT_IN, DEFAULT_PRESET, PRESETS, Model, resolve
+from lvoc.models import BUILT_IN, Model
 from lvoc.models.model import Spread
 from lvoc.progress import Progress
 from lvoc_app.cli.display import progress_display
+from lvoc_app.cli.model_options import (
+    MODELS_HELP,
+    ModelType,
+    preset_option,
+    set_option,
+    spread_option,
+)
 from lvoc_app.cli.options import (
-    assignments,
     output_table,
     seed_option,
     study_option,
@@ -27,60 +32,10 @@ if TYPE_CHECKING:
 
 ROWS_PER_WRITE = 500_000
 
-MODELS_HELP = f"{', '.join(BUILT_IN)}, or a model of your own as FILE.py:NAME."
-
 _PARAMETERS = "\n\n".join(
     f"{name}: {', '.join(each.name for each in model.parameters)}"
     for name, model in BUILT_IN.items()
     if model.parameters
-)
-
-
-class ModelType(click.ParamType[Model]):
-    """A built-in model's name or FILE.py:NAME, as a `Model`."""
-
-    name = "model"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> Model:
-        try:
-            return resolve(value)
-        except InputError as error:
-            self.fail(str(error), param, ctx)
-
-
-def _spread(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Spread:
-    if len(texts) != 1 or "=" in texts[0]:
-        return assignments(ctx, param, texts)
-    try:
-        return texts[0] == "usual" or float(texts[0])
-    except ValueError:
-        raise click.BadParameter(f"{texts[0]!r} is not usual, a number or NAME=SD") from None
-
-
-preset_option = click.option(
-    "--preset",
-    type=click.Choice(list(PRESETS)),
-    default=DEFAULT_PRESET,
-    show_default=True,
-    help="The parameter values to start from.",
-)
-set_option = click.option(
-    "--set",
-    "parameters",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=assignments,
-    help="Change one parameter of the preset. Repeat it for others.",
-)
-spread_option = click.option(
-    "--spread",
-    multiple=True,
-    metavar="usual|SHARE|NAME=SD",
-    callback=_spread,
-    help="Make the participants differ: by the model's usual SDs, by a share of each parameter's "
-    "value such as 0.2, or by one parameter's SD. Repeat NAME=SD for others.",
 )
 
 
