@@ -13,7 +13,10 @@ def test_the_protocol_has_the_papers_table_the_fingerprint_and_the_screens(admin
     page = admin.text(f"{STUDY}/protocol")
     assert spec.fingerprint in page and "SECRET" not in page
     assert "BOTH. 40 trials, worth 10 points each. RED YELLOW YELLOW NEITHER." in page
-    assert "EITHER WORD. 0 / 20 / 50 trials" in page and "CN CONTROL. 100 / 60 / 0 trials" in page
+    assert (
+        "EITHER (either_word). 0 / 20 / 50 trials" in page
+        and "CN CONTROL. 100 / 60 / 0 trials" in page
+    )
     assert spec.texts.consent_agree in page and "Now you know" in page
 
 
@@ -21,7 +24,7 @@ def test_the_protocol_has_the_papers_table_the_fingerprint_and_the_screens(admin
 def test_the_protocol_follows_the_design(admin):
     page = admin.text(f"{STUDY}/protocol")
     assert "Blocks Transfer (200 trials) Stopping" in page
-    assert "EITHER COLOR" not in page
+    assert "either_color" not in page
 
 
 CONTRAST = {

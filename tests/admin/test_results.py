@@ -57,6 +57,8 @@ def test_a_run_is_shown_beside_the_fit_that_its_export_gives(admin, http, databa
     do_jobs(database, "fit")
     assert "The parameters of LVOC" in admin.text(page)
     assert images(admin, page) == []
+    assert "Fitted 1 Waiting for a fit 0" in admin.text(RESULTS)
+    assert "still to come for 1 run" in admin.text(RESULTS)
     do_jobs(database, "details")
     fits = pd.read_parquet(exported(database, "fits", tmp_path / "fits.parquet"))
     again = lvoc.fit(

@@ -35,6 +35,12 @@ def has_token() -> bool:
     return True
 
 
+def require_typed(word: str, nothing_was: str) -> None:
+    """What cannot be undone is confirmed by typing its object's name."""
+    if request.form.get("confirmation", "").strip() != word:
+        raise InputError(f"Nothing was {nothing_was}. To confirm, type {word}.")
+
+
 @contextmanager
 def refusal_shown() -> Iterator[None]:
     """Show a refused action's reason on the next page. Put it outside the transaction."""

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from lvoc import __version__
 from lvoc.reports.key import key_html
+from lvoc.task.plan import POOLED_TYPES
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.design_picture import picture_of
 from lvoc_app.admin.results.files import is_under_way, job_about, send_stored
@@ -16,6 +17,13 @@ from lvoc_app.web import database
 
 blueprint.add_app_template_global(picture_of)
 blueprint.add_app_template_global(key_html)
+blueprint.add_app_template_test(POOLED_TYPES.__contains__, "pooled")
+
+
+@blueprint.app_template_filter()
+def type_title(name: str) -> str:
+    """As in the key and the figures, which pool the two kinds of EITHER trial."""
+    return POOLED_TYPES.get(name, name).upper().replace("_", " ")
 
 
 @blueprint.get("/studies/<study>/design")
@@ -31,7 +39,6 @@ def design(study: str) -> ResponseReturnValue:
         "admin/design.html",
         study=found,
         job=job,
-        under_way=is_under_way(job),
         result=job.result if job and is_current else None,
     )
 

@@ -22,6 +22,11 @@ from lvoc_app.web import database
 Decision = Literal["exclude", "restore"]
 
 
+@blueprint.app_template_test("excluded")
+def is_excluded(run: Run) -> bool:
+    return run.exclusion in EXCLUDED
+
+
 @blueprint.post("/runs/<participant>/<any(exclude, restore):decision>")
 def decide(participant: str, decision: Decision) -> ResponseReturnValue:
     with refusal_shown():
@@ -62,12 +67,13 @@ def _apply(connection: Connection, chosen: Sequence[Run], decision: Decision) ->
     excluding = decision == "exclude"
     if not chosen:
         raise InputError("Nothing was changed. Tick the runs that your decision is for.")
-    changing = [run for run in chosen if (run.exclusion in EXCLUDED) != excluding]
+    changing = [run for run in chosen if is_excluded(run) != excluding]
     if not changing:
         which = "This run is" if len(chosen) == 1 else "These runs are"
         raise InputError(f"{which} {'already' if excluding else 'not'} excluded.")
     oversight.decide(connection, changing, request.form.get("reason", ""), excluding=excluding)
     count = counted(len(changing), "run")
     if excluding:
-        return f"You excluded {count}. An excluded run frees its place, and is still paid."
+        paid = " An excluded run frees its place, and is still paid."
+        return f"You excluded {count}." + paid * (changing[0].kind == "live")
     return f"You restored {count}. A restored run counts in every analysis again."

@@ -1,12 +1,12 @@
 """What a study holds about people, and purging their recruiter IDs."""
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, func, select
 
 from lvoc.errors import InputError
 from lvoc_app.admin import ledger
-from lvoc_app.admin.blueprint import blueprint, refusal_shown
+from lvoc_app.admin.blueprint import blueprint, refusal_shown, require_typed
 from lvoc_app.admin.visibility import runs_of
 from lvoc_app.admin.wording import counted
 from lvoc_app.database.erasure import erasure_pending, finish_erasures
@@ -51,8 +51,7 @@ def purge(study: str) -> ResponseReturnValue:
             found = study_named(connection, study, lock=True)
             if obstacles := _obstacles(connection, found):
                 raise InputError(f"Nothing was purged. {' '.join(obstacles)}")
-            if request.form.get("confirmation", "").strip() != study:
-                raise InputError(f"Nothing was purged. To confirm, type {study}.")
+            require_typed(study, "purged")
             purge_recruiter_ids(connection, found)
         flash(erasure_news("Every recruiter ID"))
     return redirect(url_for("admin.privacy", study=study), 303)

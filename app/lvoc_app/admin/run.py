@@ -1,10 +1,10 @@
 """One run's page, and what a researcher can do to a run."""
 
-from flask import flash, redirect, render_template, request, session, url_for
+from flask import flash, redirect, render_template, session, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, func, select
 
-from lvoc_app.admin.blueprint import blueprint
+from lvoc_app.admin.blueprint import blueprint, refusal_shown, require_typed
 from lvoc_app.admin.privacy import erasure_news
 from lvoc_app.admin.progress import status
 from lvoc_app.admin.visibility import shown_flags
@@ -75,9 +75,13 @@ def re_entry_link(participant: str) -> ResponseReturnValue:
 
 @blueprint.post("/runs/<participant>/withdraw")
 def withdraw(participant: str) -> ResponseReturnValue:
-    if request.form.get("confirmation", "").strip() != participant:
-        flash(f"Nothing was erased. To withdraw this run, type {participant}.", "error")
-        return redirect(url_for("admin.run", participant=participant), 303)
+    with refusal_shown():
+        require_typed(participant, "erased")
+        return _withdraw(participant)
+    return redirect(url_for("admin.run", participant=participant), 303)
+
+
+def _withdraw(participant: str) -> ResponseReturnValue:
     with database().writing() as connection:
         found = run_named(connection, participant)
         study = study_numbered(connection, found.study_id)

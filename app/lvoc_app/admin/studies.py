@@ -6,7 +6,7 @@ from flask import Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lvoc.errors import InputError
-from lvoc_app.admin.blueprint import blueprint, refusal_shown
+from lvoc_app.admin.blueprint import blueprint, refusal_shown, require_typed
 from lvoc_app.admin.progress import counts_by_study
 from lvoc_app.studies.file import study_toml
 from lvoc_app.studies.store import all_studies, delete_draft, set_state, study_named
@@ -51,8 +51,7 @@ def study_file(study: str) -> ResponseReturnValue:
 @blueprint.post("/studies/<study>/delete")
 def delete_study(study: str) -> ResponseReturnValue:
     with refusal_shown():
-        if request.form.get("confirmation", "").strip() != study:
-            raise InputError(f"Nothing was deleted. To confirm, type {study}.")
+        require_typed(study, "deleted")
         with database().writing() as connection:
             delete_draft(connection, study)
         flash(f"The draft {study} was deleted.")

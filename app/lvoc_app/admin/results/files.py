@@ -9,6 +9,7 @@ from flask import Response
 from markupsafe import Markup
 from sqlalchemy import Connection
 
+from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.database.derived import jobs, stored_file, stored_names
 from lvoc_app.errors import Refusal
 
@@ -35,6 +36,7 @@ def job_about(connection: Connection, subject: str) -> Job | None:
     return connection.execute(jobs.select().where(jobs.c.subject == subject)).first()
 
 
+@blueprint.app_template_test("under_way")
 def is_under_way(job: Job | None) -> bool:
     return job is not None and job.state in ("pending", "running")
 

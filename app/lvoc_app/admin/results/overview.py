@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection, select
 
 from lvoc import __version__
+from lvoc.reports.comparison import HEADINGS
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.results.files import is_under_way, job_about, send_stored
 from lvoc_app.admin.visibility import view_of
@@ -46,7 +47,12 @@ def results(study: str) -> ResponseReturnValue:
     if selection.run_ids and stale and not is_under_way(job) and not failed_on_these:
         _queue("overview", found, view["kind"], wanted=inputs)
     return render_template(
-        "admin/results/overview.html", selection=selection, job=job, stale=stale, **view
+        "admin/results/overview.html",
+        selection=selection,
+        job=job,
+        stale=stale,
+        headings=HEADINGS,
+        **view,
     )
 
 
@@ -102,16 +108,17 @@ def _fits(connection: Connection, selection: Selection) -> dict[str, Any]:
     return {
         "fits": Counter({standing: len(names) for standing, names in by_standing.items()}),
         "failed": by_standing.get("failed", [])[:FAILURES_SHOWN],
-        "example": by_standing.get("fitted", [None])[0],
+        "example": by_standing.get("complete", [None])[0],
     }
 
 
 def _standing(run: Any) -> str:
-    if run.state in ("pending", "running"):
-        return "waiting"
+    """A run has `begun` once the main model is fitted, and its other models are still to come."""
     if run.state == "failed":
         return "failed"
-    return "fitted" if run.inputs == fit_inputs(run) and run.status != "refused" else "unfitted"
+    if run.inputs == fit_inputs(run) and run.status != "refused":
+        return "begun" if is_under_way(run) else "complete"
+    return "waiting" if is_under_way(run) else "unfitted"
 
 
 def _subject(task: str, study: Study, kind: str) -> str:

@@ -9,6 +9,7 @@ from lvoc.errors import InputError
 from lvoc.fitting.columns import FIT_COLUMNS
 from lvoc.fitting.comparison import CRITERIA, winners
 from lvoc.models import BUILT_IN
+from lvoc.reports.comparison import HEADINGS, shown
 from lvoc_app.admin.blueprint import blueprint, refusal_shown
 from lvoc_app.admin.results.files import is_under_way, job_about, send_stored
 from lvoc_app.database.derived import FIRST_SEED, fit_subject, queue_fit
@@ -27,10 +28,10 @@ def fit_view(run: Run) -> dict[str, Any]:
     result = job.result if job else None
     return {
         "job": job,
-        "under_way": is_under_way(job),
         "stale": bool(job and result and job.inputs != fit_inputs(run)),
         "models": result and (result.get("models") or descriptions(BUILT_IN.values())),
         "criteria": CRITERIA,
+        "headings": HEADINGS,
         "winners": result and winners(frame_of(result["fits"], FIT_COLUMNS)).iloc[0].to_dict(),
     }
 
@@ -39,6 +40,11 @@ def fit_view(run: Run) -> dict[str, Any]:
 def figured(value: Any, digits: int = 2) -> str:
     """A number with a true minus, or a dash for none."""
     return f"{value:z,.{digits}f}".replace("-", "−") if isinstance(value, int | float) else "–"
+
+
+@blueprint.app_template_filter()
+def total(value: float | None, column: str) -> str:
+    return shown(value, column).replace("-", "−")
 
 
 @blueprint.app_template_filter()
