@@ -1,10 +1,12 @@
 import os
 import signal
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import httpx
 import hypothesis
+import jinja2
 import pytest
 
 from lvoc_app.settings import ServerSettings
@@ -75,18 +77,29 @@ def spec():
 
 
 @pytest.fixture
-def database(server_settings, spec):
+def database(server_settings, spec, monkeypatch):
+    from lvoc_app.database import credentials
     from lvoc_app.server.startup import prepare
 
+    # A real server's hash is slow on purpose, and would be most of a short test's time.
+    quick_hash = partial(credentials.generate_password_hash, method="scrypt:512:8:1")
+    monkeypatch.setattr(credentials, "generate_password_hash", quick_hash)
     with closing(prepare(server_settings, spec).database) as database:
         yield database
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    return jinja2.FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+
+
 @pytest.fixture
-def app(server_settings, database):
+def app(server_settings, database, compiled_templates):
     from lvoc_app.server.factory import create_app
 
-    return create_app(server_settings, database)
+    app = create_app(server_settings, database)
+    app.jinja_env.bytecode_cache = compiled_templates
+    return app
 
 
 @pytest.fixture
