@@ -14,7 +14,9 @@ from lvoc.models.catalogue import ModelSource, resolve
 from lvoc.models.model import Model, Run
 from lvoc.models.parameter import Values
 from lvoc.models.plain import runner
+from lvoc.models.plain.compiler import explained
 from lvoc.models.seeds import Seed, seed_sequence, stream
+from lvoc.models.trial import Outcome
 from lvoc.progress import Progress, silent
 from lvoc.task.design import Design
 from lvoc.task.examples import example_design
@@ -35,7 +37,15 @@ def check_model(
     `parameters` change the defaults around which the model is checked.
     """
     subject = _Subject(resolve(model), seed, parameters)
-    checks = (_plays, _travels, _is_its_python, _survives_its_priors, _traces, _matches_simulator)
+    checks = (
+        _plays,
+        _minds_time_outs,
+        _travels,
+        _is_its_python,
+        _survives_its_priors,
+        _traces,
+        _matches_simulator,
+    )
     passed = []
     for done, check in enumerate(checks):
         progress("Checking", done, len(checks))
@@ -74,6 +84,38 @@ def _plays(subject: _Subject) -> None:
         _, (run,) = subject.simulate(subject.values(), example_design(name))
         found = subject.scores(subject.values(), run, 0)
         subject.require(np.isfinite(found), f"trials that it simulated in {name} are impossible")
+
+
+class _NoKey(float):
+    """A time-out's −1, which unlike the real one cannot index an array from its end."""
+
+    def __add__(self, other: Any) -> Any:
+        return other - 1
+
+    __radd__ = __add__
+
+
+def _minds_time_outs(subject: _Subject) -> None:
+    """It does not take a time-out for a press of the last key."""
+    if not (learn := (steps := subject.model.steps).get("learn")):
+        return
+    states = runner.states_of(subject.model, 1)
+    states.words[:] = states.blank
+    state, p = states.records.view(np.recarray)[0], subject.values().view(np.recarray)[0]
+    if "start" in steps:
+        steps["start"](state, p)
+    no_key: Any = _NoKey(-1)
+    arguments = state, p, Outcome(1, 0, 1, 0, 0, no_key, 3.0, 0, 0.0), 0.0
+    try:
+        with np.errstate(all="ignore"):
+            learn(*arguments[: learn.__code__.co_argcount])
+    except Exception as error:  # any other comes of learning without having responded
+        if isinstance(error, IndexError | TypeError) and "integers" in str(error):
+            reason = ValueError(
+                "trial.response is -1 on a time-out, which would count as the last key here. "
+                "Test `if trial.response >= 0` first"
+            )
+            raise explained(reason.with_traceback(error.__traceback__), steps) from None
 
 
 def _travels(subject: _Subject) -> None:

@@ -45,7 +45,7 @@ def written(folder, old="", new=""):
 
 @pytest.mark.parametrize("model", [*BUILT_IN, Q_LEARNER, FORGETTING], ids=lambda m: m[-12:])
 def test_every_model_passes_the_checks(model):
-    assert len(check_model(model)) == 6
+    assert len(check_model(model)) == 7
 
 
 class Miscounted(LVOC):
@@ -66,6 +66,12 @@ class Idle(LVOC):
 )
 def test_the_checks_catch_a_faulty_model(model, message):
     with pytest.raises(InputError, match=message):
+        check_model(model)
+
+
+def test_the_checks_catch_a_time_out_that_counts_as_the_last_key(tmp_path):
+    model = written(tmp_path, SOUND.splitlines()[21], "        state.paid[trial.response] = p.rate")
+    with pytest.raises(InputError, match=r"line 22: .*trial.response is -1 on a time-out"):
         check_model(model)
 
 
