@@ -101,15 +101,17 @@ class Contrast(Settings):
 
 
 def _facts(design: Design) -> Iterator[Facts]:
-    """Each kind of rewarded trial in each group. Counterbalancing gives any colour any role."""
+    """Each kind of rewarded trial in each group. Counterbalancing gives any value any role."""
     levels = {block.name: block.level for block in design.played_blocks}
     for group in design.groups:
         for kind in kinds(design, group):
             if not kind.trials or kind.phase not in levels:
                 continue
             level, pairs = levels[kind.phase], kind.pairs
+            looks = {cue.name: {look[cue.name] for look in kind.looks} for cue in design.cues}
             if design.counterbalance:
                 pairs = [(name, name) for name in design.color_names]
+                looks = {cue.name: set(cue.levels) for cue in design.cues}
             yield {
                 "phase": {kind.phase},
                 "trial_type": {kind.type, POOLED_TYPES.get(kind.type, kind.type)}
@@ -121,7 +123,7 @@ def _facts(design: Design) -> Iterator[Facts]:
                 "rewarded_task": {kind.pays},
                 "word": {word for word, _ in pairs},
                 "ink": {ink for _, ink in pairs},
-                **{cue.name: {look[cue.name] for look in kind.looks} for cue in design.cues},
+                **looks,
             }
 
 

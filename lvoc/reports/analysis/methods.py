@@ -176,7 +176,11 @@ def _blocks(design: Design) -> Iterator[str]:
     if design.orders:
         yield f"The blocks were played in {len(design.orders)} counterbalanced orders."
     if design.counterbalance:
-        yield "The colours' roles were counterbalanced across participants."
+        rotated = listed(["colours", *(f"{cue.name}s" for cue in design.cues)])
+        yield (
+            f"The roles of the {rotated} were counterbalanced across participants, and we "
+            f"describe the first of {design.rotations} arrangements."
+        )
     yield "Within a block, trials came in a random order" + (
         ", with a limit on repeats." if any(most for _, most in design.max_in_a_row) else "."
     )
