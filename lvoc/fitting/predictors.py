@@ -54,6 +54,8 @@ def people_table(
                 f"the predictor {name!r} is no column of the trials, so give a table of people "
                 "that has it (--people on the command line)"
             )
+        if table[name].isna().all():
+            raise InputError(f"none of these participants has a value of {name}")
     return table
 
 

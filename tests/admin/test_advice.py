@@ -33,6 +33,12 @@ def test_advice_names_the_setting_to_look_at(changes, settings):
     assert [name for name, _ in advice_on(StudySpec.parse(READY | changes))] == settings
 
 
+def test_a_model_that_the_server_was_given_needs_no_advice():
+    assert not advice_on(
+        StudySpec.parse(READY | {"plan": {"target_size": 9, "models": ["A"]}}), ["A"]
+    )
+
+
 @pytest.mark.parametrize("spec", [study_spec(texts={"language": "de", "next": "Weiter"})])
 def test_the_researcher_is_shown_which_texts_are_untranslated(admin, http, spec):
     arrive(http)

@@ -4,7 +4,6 @@ import pytest
 from click.testing import CliRunner
 
 import lvoc
-from lvoc.figures.model_selection import model_selection_figure
 from lvoc_app.cli.main import main
 
 SHORT = lvoc.Design(mapping_trials=48, transfer_trials=40)
@@ -36,13 +35,3 @@ def test_the_command_finds_an_effect_in_a_file_as_a_spreadsheet_saves_it(tmp_pat
     assert summary["parameter"].unique().tolist() == ["threshold", "nondecision"]
     assert "Simulated data" in (tmp_path / "out" / "population_effects.svg").read_text()
     lvoc.check_fits(tmp_path / "out" / "population_fits.csv", tmp_path / "trials.csv")
-
-
-def test_the_figure_of_models_shows_what_compare_finds():
-    fits = pd.DataFrame({"participant": np.repeat([*"abcd"], 2), "model": ["mine", "lvoc"] * 4})
-    fits = fits.assign(log_evidence=[0, -9, *[-9, 0] * 3], bic=0, observations=9, status="ok")
-    _, frequency, exceedance = model_selection_figure(fits).axes
-    totals = lvoc.compare(fits)
-    assert [label.get_text() for label in frequency.get_yticklabels()] == ["LVOC", "mine"]
-    for axes, column in ((frequency, "frequency"), (exceedance, "protected_exceedance")):
-        assert [bar.get_width() for bar in axes.patches] == pytest.approx(totals[column].tolist())

@@ -81,6 +81,11 @@ def test_a_mistake_is_named_with_its_file(read, content, message):
         read(content)
 
 
+def test_a_predictor_that_nobody_has_is_not_called_constant(read):
+    with pytest.raises(InputError, match="none of these participants has a value of anxiety"):
+        read("participant,anxiety,drug\n7,,a\np4,NA,b\n")
+
+
 def test_a_predictor_that_the_trials_lack_asks_for_a_table():
     with pytest.raises(InputError, match="give a table of people"):
         people_table(TRIALS, None, ["anxiety"])

@@ -1,13 +1,15 @@
 """What is allowed in a study, but probably not meant."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 
 from lvoc.models import BUILT_IN
 from lvoc_app.participant.inks import ink_warnings
 from lvoc_app.studies.probes import PROBES
 from lvoc_app.studies.spec import StudySpec
+from lvoc_app.studies.store import Study
 from lvoc_app.studies.texts import Texts
+from lvoc_app.web import settings
 
 # The least that Prolific lets a study pay someone whom it screens out.
 PROLIFIC_SCREEN_OUT = {"GBP": Decimal("0.10"), "USD": Decimal("0.14")}
@@ -16,12 +18,17 @@ MOST_NAMED = 12
 Note = tuple[str, str]  # the setting to look at, and why
 
 
-def advice_on(spec: StudySpec, *, frozen: bool = False) -> list[Note]:
+def advice_for(study: Study) -> list[Note]:
     """Once people have started, only untranslated texts are still worth a reminder."""
-    if frozen:
-        return list(_on_language(spec))
+    if study.frozen_at:
+        return list(_on_language(study.spec))
+    return advice_on(study.spec, [source.rpartition(":")[2] for source in settings().models])
+
+
+def advice_on(spec: StudySpec, own_models: Collection[str] = ()) -> list[Note]:
     inks = (("design.colors", warning) for warning in ink_warnings(spec.design))
-    return [*_on_payment(spec), *_on_plan(spec), *_on_consent(spec), *_on_language(spec), *inks]
+    plan = _on_plan(spec, own_models)
+    return [*_on_payment(spec), *plan, *_on_consent(spec), *_on_language(spec), *inks]
 
 
 def _on_payment(spec: StudySpec) -> Iterator[Note]:
@@ -50,7 +57,7 @@ def _on_payment(spec: StudySpec) -> Iterator[Note]:
         )
 
 
-def _on_plan(spec: StudySpec) -> Iterator[Note]:
+def _on_plan(spec: StudySpec, own_models: Collection[str]) -> Iterator[Note]:
     plan, design = spec.plan, spec.design
     if not plan.target_size and not plan.last_day:
         yield (
@@ -62,7 +69,7 @@ def _on_plan(spec: StudySpec) -> Iterator[Note]:
         what = "orders and colour roles" if design.turns > 1 else "groups"
         yield "plan.target_size", f"To fill the {what} evenly, choose a multiple of {cycle}."
     for name in plan.models:
-        if name not in BUILT_IN:
+        if name not in BUILT_IN and name not in own_models:
             yield (
                 "plan.models",
                 f"{name} is not a built-in model ({', '.join(BUILT_IN)}). If it is your own, "

@@ -3,7 +3,7 @@
 from flask import render_template
 from flask.typing import ResponseReturnValue
 
-from lvoc_app.admin.advice import advice_on
+from lvoc_app.admin.advice import advice_for
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.lists import designs_of, run_rows
 from lvoc_app.admin.progress import STANDINGS, progress_of, typical_seconds
@@ -41,7 +41,7 @@ def overview(study: str) -> ResponseReturnValue:
         typical_seconds=seconds,
         idle_seconds=IDLE_SECONDS,
         stopped=stopped,
-        advice=advice_on(found.spec, frozen=bool(found.frozen_at)),
+        advice=advice_for(found),
         rows=rows,
         designs=designs,
     )

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import Connection
 
 from lvoc.errors import InputError
-from lvoc_app.admin.advice import advice_on
+from lvoc_app.admin.advice import advice_for
 from lvoc_app.admin.blueprint import blueprint
 from lvoc_app.admin.sessions import end_session
 from lvoc_app.runs.access import TICKET_DAYS, Ticket, issue_ticket
@@ -37,7 +37,7 @@ def recruiting(study: str) -> ResponseReturnValue:
         ticket_days=TICKET_DAYS,
         codes={ending: chosen.departure(ending, None, found.secret).code for ending in ENDINGS},
         has_station=chosen.recruiter in STATION_RECRUITERS,
-        advice=advice_on(found.spec, frozen=bool(found.frozen_at)),
+        advice=advice_for(found),
     )
 
 
