@@ -84,7 +84,7 @@ def draw_overview(database: Database, job: Claim, progress: Progress) -> Outcome
         fits = frame_of([fit for fit in rows if fit["model"] in result["titles"]], FIT_COLUMNS)
         result |= {"comparison": records(compare(fits)), "criterion": criterion_of(fits)}
         if len(models) > 1:
-            figures["selection"] = model_selection.model_selection_figure(fits)
+            figures["selection"] = model_selection.model_selection_figure(fits, result["titles"])
             captions["selection"] = model_selection.CAPTION
     if courses:
         figures["latents"], captions["latents"] = courses, latents.CAPTION
