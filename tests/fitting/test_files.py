@@ -32,6 +32,11 @@ def test_a_file_that_a_spreadsheet_saved_again_keeps_every_digit(tmp_path):
     pd.testing.assert_frame_equal(read_fits(tmp_path / "fits.csv"), fits, check_exact=True)
 
 
+def test_an_infinite_score_stays_a_number(tmp_path):
+    write_fits(fits := FITS.assign(bic=[1.5, float("inf"), None, 4]), tmp_path / "fits.csv")
+    pd.testing.assert_frame_equal(read_fits(tmp_path / "fits.csv"), fits)
+
+
 def test_a_score_that_is_no_number_is_named(tmp_path):
     write_fits(FITS.assign(bic=[1, 2, "#VALUE!", 4]), tmp_path / "fits.csv")
     with pytest.raises(InputError, match="bic is '#VALUE!', not a number"):

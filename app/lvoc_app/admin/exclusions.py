@@ -75,5 +75,5 @@ def _apply(connection: Connection, chosen: Sequence[Run], decision: Decision) ->
     count = counted(len(changing), "run")
     if excluding:
         paid = " An excluded run frees its place, and is still paid."
-        return f"You excluded {count}." + paid * (changing[0].kind == "live")
+        return f"You excluded {count}.{paid if changing[0].kind == 'live' else ''}"
     return f"You restored {count}. A restored run counts in every analysis again."

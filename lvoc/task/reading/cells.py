@@ -98,9 +98,10 @@ class Cells:
             values = np.asarray(cells.to_numpy(), np.float64)
         elif (values := _plain_decimals(cells)) is None:
             codes, distinct = _distinct(cells)
-            values, unclear = (each[codes] for each in _parsed(distinct, _UNITS.get(column, "")))
+            parsed, unclear = _parsed(distinct, _UNITS.get(column, ""))
+            values = parsed[codes]
             self.refuse(
-                unclear,
+                unclear[codes],
                 lambda at: (
                     f"{column} is {self.cell(column, at)}, which could mean {values[at]:g} or "
                     f"{1000 * values[at]:.0f}; write this column's numbers without commas"

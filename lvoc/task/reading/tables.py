@@ -25,7 +25,11 @@ def _column(cells: Cells, name: str, is_text: bool) -> pd.Series:
         return cells.table[name].to_pandas()
     missing = {""} if name == "participant" else BLANK
     written = cells.text(name, without_apostrophe, missing)
-    if is_text or not cells.holds_numbers(name):
+    if is_text:
+        return pd.Series(written).astype("str")
+    if not cells.holds_numbers(name):
+        with suppress(ValueError):  # a score may be infinite, as no measurement is
+            return pd.Series(written).astype(float)
         return pd.Series(written).astype("str")
     if set(written.categories.str.casefold()) <= {"true", "false"} and not written.isna().any():
         return pd.Series(cells.numbers(name) == 1)

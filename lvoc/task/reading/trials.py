@@ -48,8 +48,8 @@ def read_trials(source: TrialSource, design: Design | None = None) -> pd.DataFra
         return _scored(cells_of_frame(source, TRIALS), design)
     if not isinstance(source, str | PathLike):
         raise InputError(f"trials are a DataFrame or a file's path, not a {type(source).__name__}")
-    with mistakes_in(source):
-        return _scored(cells_of_file(Path(source), TRIALS), design)
+    with mistakes_in(path := Path(source)):
+        return _scored(cells_of_file(path, TRIALS), design)
 
 
 def as_trial_table(source: TrialSource, design: Design | None = None) -> pd.DataFrame:
