@@ -12,8 +12,8 @@ from lvoc.parallel import map_all
 from lvoc.task.design import Design
 from lvoc.task.reading import TrialSource
 
-PARTICLES = 320
-MOST_PARTICLES = 100_000
+PARTICLES, GUIDED_PARTICLES = 320, 32
+PARTICLE_LIMIT = 100_000
 FEWEST_RUNS_FOR_THREADS = 20
 
 
@@ -24,7 +24,7 @@ def log_likelihood(
     *,
     preset: str = DEFAULT_PRESET,
     design: Design | None = None,
-    particles: int = PARTICLES,
+    particles: int | None = None,
     workers: int | None = None,
     **parameters: Any,
 ) -> float:
@@ -34,8 +34,7 @@ def log_likelihood(
     or has a value for each participant: by ID in a dict or a Series, or else in order of
     appearance. With a hidden state it is an estimate, which more `particles` make more precise.
     """
-    if not isinstance(particles, int | np.integer) or not 1 <= particles <= MOST_PARTICLES:
-        raise InputError(f"particles must be a whole number from 1 to {MOST_PARTICLES:,}")
+    check_particles("particles", particles)
     own, root = resolve(model), seed_sequence(seed)
     runs = own.runs(own.table(trials, design), design)
     if not any(len(run.trials) for run in runs):
@@ -44,12 +43,21 @@ def log_likelihood(
     values = own.values(len(runs), given, preset)
 
     def score(at: int) -> float:
-        rng = stream(root, runs[at].participant)
-        return float(own.scores(values[at : at + 1], runs[at], rng, particles)[0, 0])
+        rng, record = stream(root, runs[at].participant), values[at : at + 1]
+        run, _ = own.guided(record, runs[at], rng)
+        count = particles or (PARTICLES if run.guide is None else GUIDED_PARTICLES)
+        return float(own.scores(record, run, rng, count)[0, 0])
 
     # Handing a run to a thread costs more than an exact likelihood does.
     workers = 1 if own.exact or len(runs) < FEWEST_RUNS_FOR_THREADS else workers
     return sum(map_all(score, range(len(runs)), stage="Scoring", workers=workers, threads=True))
+
+
+def check_particles(argument: str, count: int | None) -> None:
+    if count is not None and not (
+        isinstance(count, int | np.integer) and 0 < count <= PARTICLE_LIMIT
+    ):
+        raise InputError(f"{argument} must be a whole number from 1 to {PARTICLE_LIMIT:,}")
 
 
 def _in_order(name: str, value: Any, runs: list[Run]) -> Any:

@@ -12,18 +12,17 @@ from lvoc import __version__
 from lvoc.errors import InputError
 from lvoc.fitting.columns import TAILS, fit_columns
 from lvoc.fitting.draws import DRAWS, as_json
+from lvoc.fitting.likelihood import check_particles
 from lvoc.fitting.posterior import (
     FEWEST_SAMPLES,
     MOST_PARTICLES,
     Likelihood,
     Posterior,
     best_scores,
-    refine,
     search,
 )
 from lvoc.fitting.provenance import digest
 from lvoc.fitting.rivals import challenged
-from lvoc.fitting.sampler import Sampler
 from lvoc.fitting.specification import Fixed, Free, Priors, Specification, specify
 from lvoc.fitting.verdict import judge, refusal
 from lvoc.models import ModelSource, Run
@@ -34,7 +33,6 @@ from lvoc.task.design import Design
 from lvoc.task.reading import TrialSource
 
 EFFECTIVE_SAMPLES = 200
-PARTICLE_LIMIT = 100_000
 # Threads start at once; processes take seconds to, but do not take turns in the sampler's Python.
 MOST_FITS_ON_THREADS = 150
 
@@ -131,8 +129,7 @@ def checked_seed(seed: int | None) -> int:
 
 
 def checked_particles(most: int | None) -> int:
-    if most is not None and not (isinstance(most, int | np.integer) and 0 < most <= PARTICLE_LIMIT):
-        raise InputError(f"most_particles must be a whole number from 1 to {PARTICLE_LIMIT:,}")
+    check_particles("most_particles", most)
     return most or MOST_PARTICLES
 
 
@@ -174,10 +171,8 @@ def fit_run(job: Job) -> tuple[Row, Posterior | None]:
     if reason := refusal(run):
         return row | {"status": "refused", "unidentified": "", "note": reason}, None
 
-    likelihood = Likelihood(specification, run, job.stream())
-    rough = search(likelihood)
-    posterior = refine(rough[count], likelihood, EFFECTIVE_SAMPLES, job.most_particles)
-    posterior = challenged(posterior, rough.values(), EFFECTIVE_SAMPLES, job.most_particles)
+    rough = search(Likelihood(specification, run, job.stream()))
+    posterior = challenged(rough[count], rough.values(), EFFECTIVE_SAMPLES, job.most_particles)
     responses, choices = best_scores(posterior)
     if not (np.isfinite(responses) and posterior.sampler.possible):
         reason = (
@@ -188,12 +183,12 @@ def fit_run(job: Job) -> tuple[Row, Posterior | None]:
     status, unidentified, notes = judge(posterior)
     row |= estimates(posterior)
     if job.predict_transfer and run.mapping:
-        row["transfer_log_likelihood"] = _transfer_score(job, rough[run.mapping], posterior, notes)
+        row["transfer_log_likelihood"] = _transfer_score(job, rough, posterior, notes)
     return row | {
         "log_likelihood": responses,
         "bic": len(specification.priors) * log(count) - 2 * responses,
         "log_evidence": posterior.sampler.log_evidence,
-        "log_evidence_error": posterior.log_evidence_error,
+        "log_evidence_error": posterior.sampler.log_evidence_error,
         "choice_log_likelihood": choices,
         "status": status,
         "unidentified": " ".join(unidentified),
@@ -205,7 +200,7 @@ def estimates(posterior: Posterior) -> Row:
     """The cells of a row that describe the parameters' posterior."""
     sampler, likelihood = posterior.sampler, posterior.likelihood
     specification, rng = likelihood.specification, likelihood.rng
-    row: Row = {"effective_samples": round(posterior.effective_samples)}
+    row: Row = {"effective_samples": round(sampler.effective_samples)}
     for name, values in specification.values_at(sampler.scores).items():
         order = np.argsort(values)
         weights = sampler.weights[order]
@@ -214,7 +209,9 @@ def estimates(posterior: Posterior) -> Row:
     return row | {"draws": as_json(specification.values_at(sampler.resampled(DRAWS, rng)))}
 
 
-def _transfer_score(job: Job, rough: Sampler, whole: Posterior, notes: list[str]) -> float:
+def _transfer_score(
+    job: Job, rough: dict[int, Posterior], whole: Posterior, notes: list[str]
+) -> float:
     """log p(transfer | mapping), which is the whole run's log evidence less the mapping's.
 
     What a reader should know of it is added to `notes`.
@@ -226,8 +223,8 @@ def _transfer_score(job: Job, rough: Sampler, whole: Posterior, notes: list[str]
     if refusal(mapping):
         notes.append("There are too few mapping trials to predict transfer from.")
         return np.nan
-    likelihood = Likelihood(job.specification, mapping, job.stream("mapping"))
-    posterior = refine(rough, likelihood, FEWEST_SAMPLES, job.most_particles)
+    heads = [head for length, head in rough.items() if length <= job.run.mapping]
+    posterior = challenged(heads[-1], [*heads, whole], FEWEST_SAMPLES, job.most_particles)
     if not posterior.converged:
         notes.append(
             "The fit to the mapping phases did not converge, so the transfer score is rough."

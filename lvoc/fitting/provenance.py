@@ -91,13 +91,16 @@ def _reason(fit: Mapping[str, Any], model: Model, run: Run | None) -> str:
     if pd.isna(fit["log_likelihood"]):
         return "The fit has neither a digest nor a likelihood by which to check it."
     stored, rng = fit["log_likelihood"], np.random.default_rng(0)
-    at_means = model.scores(model.values(1, means_of(fit)), run, rng, MOST_PARTICLES)[0, 0]
-    if abs(at_means + 1 - stored) < _SAME_NATS:  # the means are a little worse than the best point
+    # Such a fit's filter had no guide, so it lies between our estimates without and with one.
+    means = model.values(1, means_of(fit))
+    runs = run, run, model.guided(means, run, rng)[0]
+    at_means = [model.scores(means, each, rng, MOST_PARTICLES)[0, 0] for each in runs]
+    # The means are a little worse than the best point.
+    if min(at_means) - _SAME_NATS < stored - 1 < max(at_means) + _SAME_NATS:
         return ""
     # The means of a lopsided posterior can be much worse, so only a new fit can tell.
     likelihood = Likelihood(specify(model)[0], run, rng)
-    rough = search(likelihood)[len(run.trials)]
-    posterior = refine(rough, likelihood, FEWEST_SAMPLES, MOST_PARTICLES)
+    posterior = refine(search(likelihood)[len(run.trials)], FEWEST_SAMPLES, MOST_PARTICLES)
     if not abs((again := best_scores(posterior)[0]) - stored) < _SAME_NATS:
         return f"Its log likelihood is {stored:.1f}, and a fit to these trials gives {again:.1f}."
     drawn = likelihood.specification.values_at(posterior.sampler.resampled(FEWEST_SAMPLES, rng))

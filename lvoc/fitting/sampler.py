@@ -19,6 +19,8 @@ _DRAWS_PER_PARAMETER = 12  # in a round
 _SUPPORT_PER_PARAMETER = 4  # effective draws that a proposal is shaped from
 _EFFICIENT = 0.4  # effective samples a draw, at which an ellipse is proposal enough
 _POWERS = np.geomspace(1, 0.02, 16)
+_RECHECKED, _REPEATS, _HEAVY = 2, 3, 0.03  # draws a round, how often, and from what weight
+_FREAK = 1.5  # nats above all the repeats
 _IMPOSSIBLE = -1e100  # stands for a log likelihood that is not finite
 
 
@@ -26,18 +28,22 @@ class Sampler:
     """Weighted draws from one posterior, to which more can be added.
 
     Each draw is weighed against the mixture of all proposals so far. `prior` has independent
-    parameters, and `aim_at` replaces it without a new likelihood.
+    parameters, and `aim_at` replaces it without a new likelihood. If the likelihood is `noisy`,
+    a freak estimate counts in full toward the evidence, but is capped in the posterior's weights.
     """
 
-    def __init__(self, start: Normal, prior: Normal | None = None) -> None:
+    def __init__(self, start: Normal, prior: Normal | None = None, noisy: bool = False) -> None:
         size = len(start.mean)
         self.shape = start  # of the next proposal
         self.prior = prior or Normal.standard(size)
+        self.noisy = noisy
         self.round = _DRAWS_PER_PARAMETER * max(size, 3)
         self.support = _SUPPORT_PER_PARAMETER * max(size, 3)
         self.scores, self.log_likelihoods = np.empty((0, size)), np.empty(0)
         self.effective_samples, self.log_evidence = 0.0, -math.inf
+        self.log_evidence_error = math.inf  # the mean weight's standard error, relative to it
         self.weights: Floats = np.empty(0)
+        self._capped = np.empty(0)  # what was taken from each of the log likelihoods
         self._shaping: Floats = np.empty(0)  # the draws' weights in `shape`
         self._mixture, self._kept = np.empty(0), 1.0
         self._rounds: list[tuple[int, Proposal]] = []
@@ -50,11 +56,6 @@ class Sampler:
     def possible(self) -> bool:
         """Whether any draw has a likelihood above 0."""
         return self.log_evidence > _IMPOSSIBLE / 2
-
-    @property
-    def log_evidence_error(self) -> float:
-        """The standard error of the mean weight, relative to that mean."""
-        return math.sqrt(max(1 / self.effective_samples - 1 / self.draws, 0))
 
     def moments(self) -> Normal:
         return Normal.of(self.scores, self.weights)
@@ -113,6 +114,9 @@ class Sampler:
         self.scores = np.concatenate([self.scores, fresh])
         found = np.where(np.isfinite(found), found, _IMPOSSIBLE)
         self.log_likelihoods = np.concatenate([self.log_likelihoods, found])
+        self._capped = np.concatenate([self._capped, np.zeros(count)])
+        if self.noisy:
+            self._cap_freaks(likelihood, count)
         self._adapt()
 
     def aim_at(self, prior: Normal) -> "Sampler":
@@ -120,15 +124,39 @@ class Sampler:
         self._adapt()
         return self
 
+    def afresh(self) -> "Sampler":
+        """Another that starts where this one is."""
+        return Sampler(self.shape, self.prior, self.noisy)
+
     def restart_at(self, shape: Normal) -> None:
         """Draw the next round from another place."""
         self.shape, self._shaping = shape, np.zeros(self.draws)
+
+    def _cap_freaks(self, likelihood: LogLikelihood, count: int) -> None:
+        """Estimate the heaviest of the last draws again.
+
+        A particle filter now and then meets a rare history, and its estimate is then many times
+        its usual one. That says nothing of the draw, yet would outweigh hundreds of others.
+        """
+        weights = self.weights_for(self.log_likelihoods)
+        heaviest = self.draws - 1 - np.argsort(-weights[::-1][:count])[:_RECHECKED]
+        heaviest = heaviest[weights[heaviest] > _HEAVY]
+        if len(heaviest):
+            again = likelihood(self.scores[heaviest].repeat(_REPEATS, axis=0)).reshape(-1, _REPEATS)
+            steady = np.ptp(again.clip(_IMPOSSIBLE), axis=1) < 2 * _FREAK
+            excess = (self.log_likelihoods[heaviest] - again.max(axis=1) - _FREAK).clip(0)
+            self._capped[heaviest] = np.where(steady & np.isfinite(excess), excess, 0)
+            self.log_likelihoods[heaviest] -= self._capped[heaviest]
 
     def _adapt(self) -> None:
         """Weigh the draws, and shape the next proposal after them."""
         log_weights = self.log_likelihoods + self.log_prior(self.scores) - np.log(self._mixture)
         self.weights, self.log_evidence = _normalised(log_weights)
-        self.effective_samples = _effective(self.weights)
+        self.effective_samples = whole = _effective(self.weights)
+        if self._capped.any():
+            uncapped, self.log_evidence = _normalised(log_weights + self._capped)
+            whole = _effective(uncapped)
+        self.log_evidence_error = math.sqrt(max(1 / whole - 1 / self.draws, 0))
         searching = self.effective_samples < self.support
         self._shaping = _flattened(log_weights, self.support) if searching else self.weights
         mean, covariance = Normal.of(self.scores, self._shaping)

@@ -42,6 +42,15 @@ class Specification:
             and len(self.priors) > 1
         ]
 
+    @property
+    def plateaus(self) -> list[dict[str, float]]:
+        """Those of the model's plateaus that the fit can reach, and that leave something to fit."""
+        return [
+            dict(held)
+            for held in self.model.plateaus
+            if all(name in self.priors for name in held) and len(held) < len(self.priors)
+        ]
+
     def holding(self, name: str, value: float) -> "Specification":
         """The same, with one of the free parameters fixed."""
         priors = {other: prior for other, prior in self.priors.items() if other != name}

@@ -34,8 +34,6 @@ def judge(posterior: Posterior) -> Verdict:
     specification, run = likelihood.specification, likelihood.run
     names, moments = np.array(list(specification.priors)), sampler.moments()
     vague, notes = moments.sd > _BARELY_NARROWED, []
-    if likelihood.surface:
-        notes.append("The run is long, so its posterior was approximated by a normal distribution.")
     if posterior.outdone:
         notes.append(
             "The search did not converge: it found values that explain the trials much better "
@@ -44,11 +42,7 @@ def judge(posterior: Posterior) -> Verdict:
     elif not posterior.converged:
         notes.append(
             "The search did not converge, so take the estimates, intervals and scores as rough. "
-            + (
-                "A likelihood this long needs more particles: raise most_particles."
-                if likelihood.long
-                else "That is common when a model suits a person badly."
-            )
+            "That is common when a model suits a person badly."
         )
     if "lapse" in specification.priors:
         lapse = sampler.weights @ specification.values_at(sampler.scores)["lapse"]

@@ -82,7 +82,7 @@ STATE = {
 
 def predict(state: Record, p: Record, trial: Stimulus) -> tuple[float, float, float]:
     """The mean, scale and degrees of freedom of the stimulus's θ, which is a Student t."""
-    mean, variance = _moments(state, p, trial)
+    mean, variance = moments(state, p, trial)
     state.value, state.value_sd = mean, math.sqrt(variance * state.noise_rate / state.noise_shape)
     return state.value, state.value_sd, 2 * state.noise_shape
 
@@ -91,10 +91,10 @@ def update(state: Record, p: Record, trial: Outcome, control: float, payoff: flo
     """Regress a payoff on control·θ. A trial without control still tells of the noise."""
     error, spread = payoff, 1.0
     if control != 0:
-        mean, variance = _moments(state, p, trial)
+        mean, variance = moments(state, p, trial)
         error, spread = payoff - control * mean, 1 + control * control * variance
         scale(state.gain, 0.0)
-        for feature, prior_variance in _features(p, trial):
+        for feature, prior_variance in features(p, trial):
             if feature >= 0:
                 if state.places[feature] < 0:
                     state.places[feature], state.met = state.met, state.met + 1
@@ -118,7 +118,7 @@ def keep(state: Record, of_mean: float, of_covariance: float) -> None:
         state.retained = 1.0
 
 
-def _features(p: Record, trial: Stimulus | Outcome) -> tuple[tuple[int, float], ...]:
+def features(p: Record, trial: Stimulus | Outcome) -> tuple[tuple[int, float], ...]:
     """Each feature's number, which is negative if the design lacks it, and its prior variance."""
     single, pair = p.prior_sd * p.prior_sd, p.pair_prior_sd * p.pair_prior_sd
     return (
@@ -132,17 +132,17 @@ def _features(p: Record, trial: Stimulus | Outcome) -> tuple[tuple[int, float], 
     )
 
 
-def _moments(state: Record, p: Record, trial: Stimulus | Outcome) -> tuple[float, float]:
+def moments(state: Record, p: Record, trial: Stimulus | Outcome) -> tuple[float, float]:
     """The mean of θ, and its variance times κ."""
-    features, mean, variance, explained = _features(p, trial), 0.0, 0.0, 0.0
-    for feature, prior_variance in features:
+    present, mean, variance, explained = features(p, trial), 0.0, 0.0, 0.0
+    for feature, prior_variance in present:
         if feature < 0:
             break
         mean, variance = mean + p.prior_mean, variance + prior_variance
         row = state.places[feature]
         if row >= 0:
             mean += state.shift[row]
-            for other, _ in features:
+            for other, _ in present:
                 if other < 0:
                     break
                 if state.places[other] >= 0:

@@ -70,12 +70,13 @@ class Run(NamedTuple):
     mapping: int  # how many come before the first test block
     missing: int  # trials that the numbering skips
     deadline: float  # in seconds
+    guide: Any = None  # from `Model.guided`
 
     def head(self, count: int) -> "Run":
         """The first `count` trials."""
         responses = int((self.trials[:count]["response"] >= 0).sum())
         return self._replace(
-            rows=self.rows[:count], trials=self.trials[:count], responses=responses
+            rows=self.rows[:count], trials=self.trials[:count], responses=responses, guide=None
         )
 
 
@@ -99,6 +100,8 @@ class Model:
     parameters: Sequence[Parameter] = ()
     state: ClassVar[Mapping[str, Any]] = {}  # numbers and arrays, as they are before any trial
     latents: Sequence[Latent] = ()
+    # Values at which it behaves in one simple way, which a search for the best fit may overlook.
+    plateaus: Sequence[Mapping[str, float]] = ()
     _back_end = _PLAIN
 
     def __init_subclass__(cls) -> None:
@@ -153,6 +156,11 @@ class Model:
     def exact(self) -> bool:
         """Whether the likelihood is computed exactly, not estimated with particles."""
         return not has_hidden_state(self)
+
+    @property
+    def has_guides(self) -> bool:
+        """Whether its particles can be told what later trials say of the hidden state."""
+        return hasattr(self.back_end, "guided")
 
     @cached_property
     def digest(self) -> str:
@@ -248,16 +256,26 @@ class Model:
         rng: Generator,
         particles: int,
         *,
-        first: int = 0,
         with_choices: bool = False,
     ) -> NDArray[np.float64]:
-        """For each record of `values`, two log likelihoods of a run's trials from `first` on.
+        """For each record of `values`, two log likelihoods of a run's trials.
 
         They are of keys with their times, and (if asked) of keys alone. Either way, each trial is
         predicted from all that happened before it.
         """
         found, untraced = np.zeros((len(values), 2)), np.zeros((0, 0))
-        self.back_end.score(self, values, run, rng, particles, first, with_choices, found, untraced)
+        self.back_end.score(self, values, run, rng, particles, with_choices, found, untraced)
+        return found
+
+    def guided(self, values: Values, run: Run, rng: Generator) -> tuple[Run, float]:
+        """The run with a guide that makes `scores` more precise near one record of `values`.
+
+        It is better than the run's own guide by the nats that are also returned. A model without
+        guides returns the run as it is.
+        """
+        if not self.has_guides:
+            return run, 0.0
+        found: tuple[Run, float] = self.back_end.guided(self, values, run, rng)
         return found
 
     def trace(
@@ -265,7 +283,7 @@ class Model:
     ) -> NDArray[np.float64]:
         """The `latents` on each trial, averaged over the records of `values`."""
         found, sums = np.zeros((len(values), 2)), np.zeros((len(run.trials), len(self.latents)))
-        self.back_end.score(self, values, run, rng, particles, 0, False, found, sums)
+        self.back_end.score(self, values, run, rng, particles, False, found, sums)
         if not np.isfinite(found[:, 0]).all():
             raise InputError(
                 f"the trials of {run.participant} are impossible under these parameters"

@@ -17,6 +17,7 @@ class LVOC(Model):
     parameters: Sequence[Parameter] = (*belief.PARAMETERS, *DRIFTS, *DIFFUSION, *COSTS)
     state = belief.STATE | {"previous": 0.0}
     latents: Sequence[Latent] = belief.LATENTS
+    plateaus = ({"prior_mean": -1.5, "prior_sd": 0.15},)  # it never tries control
     _back_end = "lvoc.models.fast.learners"
 
     @staticmethod

@@ -119,11 +119,11 @@ def test_the_chances_of_the_next_trials_choices_sum_to_one(model):
         known = {trials[-1]["ink"]: CN, trials[-1]["word"]: WR, NONE: TIMEOUT}
         trials["response"][-1], trials["choice"][-1] = key, known.get(key, OTHER)
         trials["timed"][-1] = key != NONE
-        rng = np.random.default_rng(0)
-        found = resolve(model).scores(
-            values, run._replace(trials=trials), rng, 512, first=39, with_choices=True
+        before, after = (
+            resolve(model).scores(values, head, np.random.default_rng(0), 512, with_choices=True)
+            for head in map(run._replace(trials=trials).head, (39, 40))
         )
-        chances.append(np.exp(found[0, 1]))
+        chances.append(np.exp(after[0, 1] - before[0, 1]))
     assert sum(chances) == pytest.approx(1, abs=0.002)
 
 

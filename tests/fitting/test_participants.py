@@ -183,3 +183,31 @@ def test_a_cluster_gives_the_same_fits():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(InputError, match=message):
         lvoc.fit(lvoc.simulate(n=1, design=SHORT), **arguments)
+
+
+def test_a_long_run_converges_and_recovers_its_parameters():
+    true = {"prior_sd": 1.2, "drift_controlled": 1.2, "drift_automatic": 2.8, "threshold": 2.0}
+    trials = lvoc.simulate("lvoc", 1, 0, design=Design(mapping_trials=1600), **true)
+    fit = lvoc.fit(trials, "lvoc", 0, predict_transfer=False).iloc[0]
+    assert fit["status"] != "unconverged"
+    assert fit["log_evidence_error"] < 0.5
+    for name, value in true.items():
+        assert abs(fit[name] - value) < fit[f"{name}_high"] - fit[f"{name}_low"], name
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_someone_who_learns_nothing_is_fitted_as_well_as_by_a_model_without_control(seed):
+    """They read the word on 65% of trials. A search is drawn to strained accounts of learning."""
+    trials, rng = lvoc.simulate("lvoc", 1, seed), np.random.default_rng(seed)
+    names = (trials["rewarded_task"] == "cn") & (rng.random(len(trials)) < 0.7)
+    trials = trials.assign(
+        response=trials["ink"].astype(str).where(names, trials["word"].astype(str)),
+        rt_ms=350 + rng.gamma(3, 160, len(trials)).clip(max=2600),
+    ).drop(columns=["choice", "points", "goal_consistent"])
+    free, held = (
+        lvoc.fit(trials, "lvoc", seed, fixed=fixed, predict_transfer=False).iloc[0]
+        for fixed in ({}, {"prior_mean": -1.5, "prior_sd": 0.1})
+    )
+    assert free["status"] != "unconverged"
+    # The prior gives about e⁻⁶ to the values at which control is never tried.
+    assert free["log_evidence"] > held["log_evidence"] - 8

@@ -90,18 +90,3 @@ def test_a_model_that_calls_the_data_impossible_is_refused():
     fit = fitted(lambda values: np.full(len(values), -np.inf))
     assert fit["status"] == "refused"
     assert "impossible" in fit["note"]
-
-
-@pytest.mark.parametrize(("variance", "status"), [(200, "ok"), (20_000, "unconverged")])
-def test_a_long_noisy_run_is_smoothed_and_its_intervals_hold(variance, status):
-    long = tosses(0.5, 0.5, 2000, np.random.default_rng(0))
-    fits = [
-        fitted(lambda values: bump(values, 0.7, 0.3, 0.005), lambda values: variance, seed, long)
-        for seed in range(5)
-    ]
-    for fit in fits:
-        assert "approximated by a normal" in fit["note"]
-        assert fit["status"] == status
-        assert fit["even_low"] < 0.7 < fit["even_high"]
-    widths = [(fit["even_high"] - fit["even_low"]) / (3.29 * 0.005) for fit in fits]
-    assert np.mean(widths) == pytest.approx(1, abs=0.1) if status == "ok" else min(widths) > 1.1

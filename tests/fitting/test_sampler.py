@@ -92,3 +92,28 @@ def test_a_proposal_has_its_shapes_covariance_and_its_own_density():
     assert proposal.density(drawn) == pytest.approx(expected, rel=1e-5)
     covariance = np.cov(proposal.draw(100_000, rng).T)
     assert covariance == pytest.approx(1.25 * shape.covariance, abs=0.15)
+
+
+def test_a_freak_estimate_counts_toward_the_evidence_but_does_not_swamp_the_posterior():
+    def sampled(noisy):
+        rng, calls = np.random.default_rng(0), []
+
+        def likelihood(scores):
+            calls.append(len(scores))
+            found = -0.5 * np.square(scores - 0.5).sum(axis=1)
+            if len(calls) == 1:
+                found[found.argmax()] += 6
+            return found
+
+        sampler = Sampler(Normal.standard(4), noisy=noisy)
+        for _ in range(2):
+            sampler.add(likelihood, rng, 500)
+        return sampler
+
+    swamped, capped = sampled(False), sampled(True)
+    assert swamped.effective_samples < 10
+    assert capped.effective_samples > 500
+    assert capped.moments().sd == pytest.approx(0.5**0.5, rel=0.1)
+    exact = 4 * (-0.5 * np.log(2) - 0.25 / 4)
+    assert capped.log_evidence > exact + 0.3
+    assert capped.log_evidence_error > 0.3

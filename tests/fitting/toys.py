@@ -30,7 +30,7 @@ class Coins(Model):
     def doubts(self, run):
         return []
 
-    def scores(self, values, run, rng, particles, *, first=0, with_choices=False):
+    def scores(self, values, run, rng, particles, *, with_choices=False):
         found = self.log_likelihood(values, run, rng, particles)
         return np.column_stack([found, np.full(len(values), np.nan)])
 

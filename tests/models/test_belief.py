@@ -8,10 +8,12 @@ from numba import njit
 from lvoc.models import LVOC, belief
 from lvoc.models.control import effort
 from lvoc.models.fast import belief as reduced
+from lvoc.models.fast.lanes import WIDTH, if_less, load
 from lvoc.models.plain.states import blank_record
 from lvoc.models.trial import OBSERVED
 
 TRIALS = 150
+LANES = np.arange(WIDTH, dtype=np.float32)
 priors = st.fixed_dictionaries(
     {"prior_mean": st.floats(-3, 3), "pair_prior_sd": st.floats(0, 5)}
     | {name: st.floats(0.01, 5) for name in ("prior_sd", "global_prior_sd")}
@@ -54,20 +56,20 @@ def dense(p, trials, controls, payoffs, kept=1):
 
 @njit
 def teach(beliefs, p, trials, controls, gained):
-    found = np.empty((len(trials), 3))
-    reduced.forget(beliefs, 5, p, trials[0].cue2 >= 0)
-    reduced.copy(beliefs, 5, 0)
+    """The learner is moved to another lane after each trial, as resampling may move it."""
+    found, memory = np.empty((len(trials), 3)), beliefs.memory
+    loaded = np.arange(reduced.COLORS - 2, reduced.COLORS + beliefs.cells, dtype=np.uint32)
+    reduced.forget(beliefs, 0, p.prior_mean, p.prior_sd, p.global_prior_sd, p.pair_prior_sd)
     for t in range(len(trials)):
-        places = reduced.places_of(beliefs, trials[t])
-        reduced.predict(beliefs, 0, places)
-        found[t, 0], found[t, 1], found[t, 2] = (
-            beliefs.mean[0],
-            beliefs.variance[0],
-            beliefs.rate[0],
-        )
-        reduced.exert(beliefs, 0, controls[t])
-        reduced.observe(beliefs, 0, gained[t])
-        reduced.update(beliefs, 0, places)
+        pair, k = reduced.pair_of(beliefs, trials[t]), t % WIDTH
+        reduced.show(beliefs, 0, trials[t])
+        loaded[0], loaded[1] = trials[t].ink, 8 + trials[t].word
+        reduced.predict(beliefs, 0, pair, loaded, len(loaded))
+        for at, row in enumerate((reduced.MEAN, reduced.VARIANCE, reduced.RATE)):
+            found[t, at] = memory[row + k]
+        signals = if_less(abs(load(LANES, 0) - k), 0.5, controls[t], 0.25)
+        reduced.update(beliefs, 0, pair, signals, gained[t])
+        reduced.copy(beliefs, k, (k + 1) % WIDTH)
     return found
 
 
@@ -78,7 +80,7 @@ def test_the_reduced_belief_is_the_dense_regression(prior, cues, seed):
         lesson(seed, cues),
     )
     gained = payoffs + list(map(effort, controls, [0, *controls]))
-    found = teach(reduced.new_beliefs(1, trials), p, trials, controls, gained)
+    found = teach(reduced.new_beliefs(1, trials, 0), p, trials, controls, gained)
     np.testing.assert_allclose(found, dense(p, trials, controls, payoffs), rtol=2e-3, atol=5e-3)
 
 

@@ -41,7 +41,7 @@ def test_the_filters_agree_on_both_scores_and_on_every_latent(example):
     scores, traces = [], []
     for model in (Hybrid(), PlainHybrid()):
         values = model.values(1, EVERYTHING)
-        scores.append(model.scores(values, run, rng, 1024, first=20, with_choices=True))
+        scores.append(model.scores(values, run, rng, 1024, with_choices=True))
         traces.append(model.trace(values, run, rng, 2048))
     np.testing.assert_allclose(*scores, atol=0.5)
     assert (np.abs(traces[0] - traces[1]).mean(axis=0) < 0.05 * traces[0].std(axis=0)).all()

@@ -1,72 +1,80 @@
-"""`lvoc.models.belief` in reduced form, for many learners at once.
+"""`lvoc.models.belief` in reduced form, for sixteen learners at once.
 
-The value of control is θ = global + ink + word + pair. Only such sums are ever used, so the
-global weight folds into the eight ink weights as a shared prior variance. The pair weights are
-independent a priori, so given the 16 ink and word weights w, a stimulus x has
+The value of control is θ = global + ink + word + pair. Only such sums are ever used, so the global
+weight folds into the eight ink weights as a shared prior variance. Likewise the cues' weights fold
+into one for each cell, which is a combination of their levels. Call those inks, words and cells w.
+The pair weights are independent a priori, so they stay independent given w:
 
-    θ | w ~ N(share·x·w + offset, pair_prior_sd²·share / κ)
+    θ | w ~ N(loadings·w + offset, pair_prior_sd²·share / κ)
 
-with two numbers per stimulus. What is left of the 81 × 81 covariance is 16 rows of lanes.
+A pair's own ink and word have the loading `share`. A cell has 1 if it is the present one, less the
+pair's lean on it. So a pair needs a few numbers, and only w needs a covariance.
 
-Cues add a second half to w: one weight for each cell, which is a combination of their levels. A
-pair then also leans on the cells in which it was seen, so the mean above loses lean·w.
+A block holds sixteen learners. It is a list of rows of lanes, and `at` is where it starts.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lvoc.compiled import inlined
 from lvoc.models import control
-from lvoc.models.fast.lanes import WIDTH, Floats, Lanes, aligned, lane, load, store, total
+from lvoc.models.fast.lanes import WIDTH, Floats, Lanes, aligned, load, store, total
 from lvoc.models.plain.compiler import compilable
 from lvoc.models.trial import Record, Trials
 from lvoc.task.design import COLOR_COUNT
 
-# A learner's memory, by where each part starts. The last five are there only with cues.
-_PAIRS, _SQUARE = COLOR_COUNT**2, WIDTH * WIDTH
-_COLORS = 0  # the covariance of the inks and words
-_MEANS = _COLORS + _SQUARE
-_SHARES = _MEANS + WIDTH
-_OFFSETS = _SHARES + _PAIRS
-_CELL_MEANS = _OFFSETS + _PAIRS
-_GAINS = _CELL_MEANS + WIDTH  # the covariance of both halves of w with the latest θ's cells
-_CROSS = _GAINS + 2 * WIDTH  # of each cell with the inks and words
-_CELLS = _CROSS + _SQUARE  # of each cell with the cells
-_LEANS = _CELLS + _SQUARE
-_END = _LEANS + _PAIRS * WIDTH
-_ONE = np.float32(1)
-_UNIT = np.eye(WIDTH, dtype=np.float32)
+COLORS, PAIRS = 2 * COLOR_COUNT, COLOR_COUNT**2
+_MOST_WEIGHTS = 2 * COLORS
+_STRIP = 4  # weights whose sums the processor keeps in its registers together
 
-_effort = compilable(control.effort)
+# Where a block's parts start. Those before `KEPT` are worked out afresh on each trial.
+LOADINGS = 0
+_GAINS = LOADINGS + _MOST_WEIGHTS * WIDTH  # the covariance of each weight with θ
+MEAN = _GAINS + _MOST_WEIGHTS * WIDTH  # of θ
+VARIANCE = MEAN + WIDTH  # of θ, times κ
+KEPT = CONTROL = VARIANCE + WIDTH  # the latest signal
+RATE = CONTROL + WIDTH  # of the gamma belief about the noise precision κ
+_PAIR_VARIANCE = RATE + WIDTH
+_MEANS = _PAIR_VARIANCE + WIDTH  # of w; the covariance's lower triangle and the pairs follow
+SHARE, OFFSET, LEANS = 0, WIDTH, 2 * WIDTH  # within a pair
+
+effort = compilable(control.effort)
 
 
 class Beliefs(NamedTuple):
     """Many learners: simulated agents, or the particles of one participant."""
 
     memory: Floats
-    size: int  # of one learner's memory
+    size: int  # of a block
     levels: int  # of the first cue
     cells: int  # 0 without cues
-    pair_variance: Floats
-    rate: Floats  # of the gamma belief about the noise precision κ
-    control: Floats  # the latest signal
-    effort: Floats  # what it cost
-    mean: Floats  # of θ for the latest stimulus
-    variance: Floats  # of θ, times κ
-    payoff: Floats  # the latest, with the step that it gave the mean and the covariance
-    step: Floats
-    shrinkage: Floats
+    two_cues: bool
+    places: NDArray[np.uint32]  # of the covariance of any two weights
+    pairs: int  # where they start
+    spare: int  # where the caller's own rows start
 
 
-def new_beliefs(count: int, trials: Trials) -> Beliefs:
-    """Room for `count` learners of these trials, rounded up to lanes; `forget` starts each."""
-    padded, levels, cells = -(-count // WIDTH) * WIDTH, 0, 0
+def new_beliefs(count: int, trials: Trials, spare_rows: int) -> Beliefs:
+    """Room for `count` learners of these trials, rounded up to blocks; `forget` starts each."""
+    levels = second = 0
     if trials.size and trials.flat[0]["cue1"] >= 0:
         levels, second = (int(trials[cue].max()) + 1 for cue in ("cue1", "cue2"))
-        cells = levels * max(second, 1)
-    size = _END if cells else _CELL_MEANS
-    return Beliefs(aligned(padded, size).reshape(-1), size, levels, cells, *aligned(9, padded))
+    cells = levels * max(second, 1)
+    weights = COLORS + -(-cells // _STRIP) * _STRIP
+    # The lower triangle is stored in strips of rows, each a column at a time.
+    rows, columns = np.indices((weights, weights))
+    strips, widths = rows // _STRIP, np.arange(0, weights + 1, _STRIP)
+    starts = weights + _STRIP * widths.cumsum()
+    triangle = starts[strips] + _STRIP * columns + rows % _STRIP
+    places = _MEANS + WIDTH * np.where(rows >= columns, triangle, triangle.T).astype(np.uint32)
+    pairs = _MEANS + WIDTH * int(starts[-1])
+    spare = pairs + PAIRS * (LEANS + cells * WIDTH)
+    size = spare + spare_rows * WIDTH
+    memory = aligned(-(-count // WIDTH), size).reshape(-1)
+    return Beliefs(memory, size, levels, cells, second > 0, places, pairs, spare)
 
 
 @inlined
@@ -76,125 +84,157 @@ def shape_after(trials: int) -> float:
 
 
 @inlined
-def forget(beliefs: Beliefs, k: int, p: Record, two_cues: bool) -> None:
-    """Set learner k to the prior."""
-    memory, base = beliefs.memory, k * beliefs.size
-    single, pair, shared = p.prior_sd**2, p.pair_prior_sd**2, p.global_prior_sd**2
-    for at in range(base, base + beliefs.size, WIDTH):
-        store(memory, at, 0.0)
-    for row in range(WIDTH):
-        for column in range(COLOR_COUNT if row < COLOR_COUNT else 0):
-            memory[base + row * WIDTH + column] = shared
-        memory[base + row * (WIDTH + 1)] += single
-        memory[base + _MEANS + row] = p.prior_mean * (2 if row < COLOR_COUNT else 1)
-    for at in range(base, base + _PAIRS, WIDTH):
-        store(memory, _SHARES + at, 1.0)
-        store(memory, _OFFSETS + at, p.prior_mean)
+def forget(
+    beliefs: Beliefs, at: int, mean: Lanes, sd: Lanes, global_sd: Lanes, pair_sd: Lanes
+) -> None:
+    """Set a block to the prior, and its spare rows to 0."""
+    memory, places, levels = beliefs.memory, beliefs.places, beliefs.levels
+    single, shared, pair = sd * sd, global_sd * global_sd, pair_sd * pair_sd
+    for row in range(at, at + beliefs.size, WIDTH):
+        store(memory, row, 0.0)
+    for a in range(COLORS):
+        store(memory, at + _MEANS + a * WIDTH, mean * (2 if a < COLOR_COUNT else 1))
+        for b in range(a + 1):
+            store(
+                memory,
+                at + places[a, b],
+                shared * (1.0 * (a < COLOR_COUNT)) + single * (1.0 * (a == b)),
+            )
     for a in range(beliefs.cells):
-        memory[base + _CELL_MEANS + a] = p.prior_mean * (3 if two_cues else 1)
-        for b in range(beliefs.cells):
-            first = single * (a % beliefs.levels == b % beliefs.levels)
-            second = single * (a // beliefs.levels == b // beliefs.levels) + pair * (a == b)
-            memory[base + _CELLS + a * WIDTH + b] = first + second * two_cues
-    beliefs.pair_variance[k], beliefs.rate[k], beliefs.control[k] = pair, 1, 0
+        store(memory, at + _MEANS + (COLORS + a) * WIDTH, mean * (3 if beliefs.two_cues else 1))
+        for b in range(a + 1):
+            first = single * (1.0 * (a % levels == b % levels))
+            second = single * (1.0 * (a // levels == b // levels)) + pair * (1.0 * (a == b))
+            both = first + second * (1.0 * beliefs.two_cues)
+            store(memory, at + places[COLORS + a, COLORS + b], both)
+    for slot in range(at + beliefs.pairs, at + beliefs.spare, pair_size(beliefs)):
+        store(memory, slot + SHARE, 1.0)
+        store(memory, slot + OFFSET, mean)
+    store(memory, at + _PAIR_VARIANCE, pair)
+    store(memory, at + RATE, 1.0)
+
+
+@inlined
+def pair_size(beliefs: Beliefs) -> int:
+    return LEANS + beliefs.cells * WIDTH
+
+
+@inlined
+def pair_of(beliefs: Beliefs, trial: Record) -> int:
+    """Where the trial's pair starts in a block."""
+    return int(beliefs.pairs + (COLOR_COUNT * trial.ink + trial.word) * pair_size(beliefs))
+
+
+@inlined
+def cell_of(beliefs: Beliefs, trial: Record) -> int:
+    return int(trial.cue1 + beliefs.levels * max(trial.cue2, 0))
+
+
+@inlined
+def show(beliefs: Beliefs, at: int, trial: Record) -> None:
+    """Set the `LOADINGS` of the trial's ink, its word and all cells, for a whole block."""
+    memory, pair = beliefs.memory, at + pair_of(beliefs, trial)
+    for color in (trial.ink + 0, trial.word + COLOR_COUNT):
+        store(memory, at + LOADINGS + color * WIDTH, load(memory, pair + SHARE))
+    for cell in range(beliefs.cells):
+        lean = load(memory, pair + LEANS + cell * WIDTH)
+        store(
+            memory,
+            at + LOADINGS + (COLORS + cell) * WIDTH,
+            1.0 * (cell == cell_of(beliefs, trial)) - lean,
+        )
+
+
+@inlined
+def predict(beliefs: Beliefs, at: int, pair: int, loaded: NDArray[np.uint32], count: int) -> None:
+    """Set `MEAN` and `VARIANCE`, given the `LOADINGS` of the first `count` weights in `loaded`."""
+    memory, places = beliefs.memory, beliefs.places
+    mean = load(memory, at + pair + OFFSET)
+    spread = mean * 0
+    for strip in range(len(places) // _STRIP):
+        a, gains = np.uint64(strip * _STRIP), (spread, spread, spread, spread)
+        for i in range(np.uint32(count)):
+            b = loaded[i]
+            loading, own = load(memory, at + LOADINGS + b * WIDTH), places[b, a:]
+            gains = (
+                gains[0] + loading * load(memory, at + own[0]),
+                gains[1] + loading * load(memory, at + own[1]),
+                gains[2] + loading * load(memory, at + own[2]),
+                gains[3] + loading * load(memory, at + own[3]),
+            )
+        for i in range(_STRIP):
+            store(memory, at + _GAINS + (strip * _STRIP + i) * WIDTH, gains[i])
+    for i in range(np.uint32(count)):
+        row = at + loaded[i] * WIDTH
+        mean += load(memory, row + LOADINGS) * load(memory, row + _MEANS)
+        spread += load(memory, row + LOADINGS) * load(memory, row + _GAINS)
+    alone = load(memory, at + pair + SHARE) * load(memory, at + _PAIR_VARIANCE)
+    store(memory, at + MEAN, mean)
+    store(memory, at + VARIANCE, abs(spread) + alone)
+
+
+@inlined
+def value_scale(beliefs: Beliefs, at: int, shape: float) -> Lanes:
+    """The scale of θ's posterior, a Student t with 2·shape degrees of freedom."""
+    memory = beliefs.memory
+    return math.sqrt(load(memory, at + VARIANCE) * load(memory, at + RATE) * (1 / shape))
+
+
+@inlined
+def update(beliefs: Beliefs, at: int, pair: int, signal: Lanes, gained: Lanes) -> Lanes:
+    """After `predict`, regress `gained` less the effort on signal·θ. Returns the error."""
+    memory = beliefs.memory
+    payoff = gained - effort(signal, load(memory, at + CONTROL))
+    error = payoff - signal * load(memory, at + MEAN)
+    per_spread = 1 / (1 + signal * signal * load(memory, at + VARIANCE))
+    store(memory, at + CONTROL, signal)
+    store(memory, at + RATE, load(memory, at + RATE) + 0.5 * error * error * per_spread)
+    if total(signal) == 0:
+        return error
+
+    share = load(memory, at + pair + SHARE)
+    pull = load(memory, at + _PAIR_VARIANCE) * share * signal
+    kept = 1 / (1 + pull * signal)
+    store(memory, at + pair + SHARE, share * kept)
+    store(memory, at + pair + OFFSET, (load(memory, at + pair + OFFSET) + pull * payoff) * kept)
+    for cell in range(np.uint32(beliefs.cells)):
+        loading = load(memory, at + LOADINGS + (COLORS + cell) * WIDTH)
+        _add(memory, at + pair + LEANS + cell * WIDTH, loading * (pull * signal * kept))
+
+    step, shrinkage = signal * error * per_spread, -signal * signal * per_spread
+    row = at + beliefs.places[0, 0]
+    for strip in range(len(beliefs.places) // _STRIP):
+        first = at + strip * _STRIP * WIDTH
+        gains = _strip(memory, first + _GAINS)
+        for i in range(_STRIP):
+            _add(memory, first + _MEANS + i * WIDTH, gains[i] * step)
+        for b in range((strip + 1) * _STRIP):
+            shrunk = load(memory, at + _GAINS + b * WIDTH) * shrinkage
+            for i in range(_STRIP):
+                _add(memory, row + i * WIDTH, shrunk * gains[i])
+            row += _STRIP * WIDTH
+    return error
+
+
+@inlined
+def lane_of(beliefs: Beliefs, k: int) -> int:
+    """Where learner k's lane starts."""
+    return k // WIDTH * beliefs.size + k % WIDTH
 
 
 @inlined
 def copy(beliefs: Beliefs, source: int, target: int) -> None:
-    memory, size = beliefs.memory, beliefs.size
-    for at in range(0, size, WIDTH):
-        store(memory, target * size + at, load(memory, source * size + at))
-    for column in (beliefs.pair_variance, beliefs.rate, beliefs.control):
-        column[target] = column[source]
+    memory, first, second = beliefs.memory, lane_of(beliefs, source), lane_of(beliefs, target)
+    for row in range(KEPT, beliefs.size, WIDTH):
+        memory[np.uint64(second + row)] = memory[np.uint64(first + row)]
 
 
 @inlined
-def places_of(beliefs: Beliefs, trial: Record) -> tuple[int, int, int, int]:
-    """The ink's and the word's places in w, the pair's among the stimuli, and the cues' cell."""
-    # The masks tell the compiler that no index is negative.
-    word, ink = trial.word & (COLOR_COUNT - 1), trial.ink & (COLOR_COUNT - 1)
-    cell = (trial.cue1 + beliefs.levels * max(trial.cue2, 0)) & (WIDTH - 1)
-    return ink, COLOR_COUNT + word, COLOR_COUNT * ink + word, cell
+def _strip(memory: Floats, at: int) -> tuple[Lanes, ...]:
+    first, second = load(memory, at), load(memory, at + WIDTH)
+    return first, second, load(memory, at + 2 * WIDTH), load(memory, at + 3 * WIDTH)
 
 
 @inlined
-def predict(beliefs: Beliefs, k: int, places: tuple[int, int, int, int]) -> None:
-    """Set learner k's `mean` and `variance` for a stimulus."""
-    memory, base = beliefs.memory, np.uint32(k * beliefs.size)
-    i, w, pair, cell = places
-    share, between = memory[base + _SHARES + pair], memory[base + i * WIDTH + w]
-    summed = memory[base + _MEANS + i] + memory[base + _MEANS + w]
-    mean = share * summed + memory[base + _OFFSETS + pair]
-    spread = memory[base + i * (WIDTH + 1)] + memory[base + w * (WIDTH + 1)] + between + between
-    spread *= share * share
-    if beliefs.cells:
-        leans = base + _LEANS + pair * WIDTH
-        color_gain = load(memory, base + _CROSS + cell * WIDTH)
-        cell_gain = load(memory, base + _CELLS + cell * WIDTH)
-        for row in range(np.uint32(beliefs.cells)):
-            color_gain -= load(memory, base + _CROSS + row * WIDTH) * memory[leans + row]
-            cell_gain -= load(memory, base + _CELLS + row * WIDTH) * memory[leans + row]
-        store(memory, base + _GAINS, color_gain)
-        store(memory, base + _GAINS + WIDTH, cell_gain)
-        cells = load(_UNIT, cell * WIDTH) - load(memory, leans)
-        crossed = share * (memory[base + _GAINS + i] + memory[base + _GAINS + w])
-        mean += total(cells * load(memory, base + _CELL_MEANS))
-        spread += total(cells * cell_gain) + crossed + crossed
-    beliefs.mean[k], beliefs.variance[k] = mean, abs(spread) + share * beliefs.pair_variance[k]
-
-
-@inlined
-def exert(beliefs: Beliefs, first: int, signals: Lanes) -> None:
-    """Give the lanes of learners from `first` their new control signals."""
-    store(beliefs.effort, first, _effort(signals, load(beliefs.control, first)))
-    store(beliefs.control, first, signals)
-
-
-@inlined
-def observe(beliefs: Beliefs, first: int, gained: Lanes) -> None:
-    """Regress `gained` − effort on c·θ, after `predict` and `exert`; `update` finishes each."""
-    signal, payoff = load(beliefs.control, first), gained - load(beliefs.effort, first)
-    error = payoff - signal * load(beliefs.mean, first)
-    per_spread = 1 / (1 + signal * signal * load(beliefs.variance, first))
-    store(beliefs.rate, first, load(beliefs.rate, first) + 0.5 * error * error * per_spread)
-    store(beliefs.payoff, first, payoff)
-    store(beliefs.step, first, signal * error * per_spread)
-    store(beliefs.shrinkage, first, signal * signal * per_spread)
-
-
-@inlined
-def update(beliefs: Beliefs, k: int, places: tuple[int, int, int, int]) -> None:
-    signal, payoff = beliefs.control[k], beliefs.payoff[k]
-    if signal == 0:
-        return
-    memory, base = beliefs.memory, np.uint32(k * beliefs.size)
-    i, w, pair, cell = places
-    share = memory[base + _SHARES + pair]
-    pull = beliefs.pair_variance[k] * share * signal
-    kept = _ONE / (_ONE + pull * signal)
-    memory[base + _SHARES + pair] = share * kept
-    memory[base + _OFFSETS + pair] = (memory[base + _OFFSETS + pair] + pull * payoff) * kept
-
-    step, shrinkage = beliefs.step[k], beliefs.shrinkage[k]
-    gain = (load(memory, base + i * WIDTH) + load(memory, base + w * WIDTH)) * share
-    if beliefs.cells:
-        for row in range(np.uint32(beliefs.cells)):
-            at = base + _CROSS + row * WIDTH
-            memory[base + _GAINS + WIDTH + row] += share * (memory[at + i] + memory[at + w])
-        gain, cell_gain = gain + load(memory, base + _GAINS), load(memory, base + _GAINS + WIDTH)
-        at = base + _LEANS + pair * WIDTH
-        store(memory, at, (load(memory, at) + load(_UNIT, cell * WIDTH) * (pull * signal)) * kept)
-        _subtract(memory, base + _CELL_MEANS, cell_gain * -step)
-        for row in range(np.uint32(beliefs.cells)):
-            lost = memory[base + _GAINS + WIDTH + row] * shrinkage
-            _subtract(memory, base + _CROSS + row * WIDTH, gain * lost)
-            _subtract(memory, base + _CELLS + row * WIDTH, cell_gain * lost)
-    _subtract(memory, base + _MEANS, gain * -step)
-    shrunk = gain * shrinkage
-    for row in range(WIDTH):
-        _subtract(memory, base + row * WIDTH, shrunk * lane(gain, row))
-
-
-@inlined
-def _subtract(memory: Floats, at: int | np.uint32, amount: Lanes) -> None:
-    store(memory, at, load(memory, at) - amount)
+def _add(memory: Floats, at: int, amount: Lanes) -> None:
+    store(memory, at, load(memory, at) + amount)

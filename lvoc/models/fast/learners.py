@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from lvoc.models import pulls
 from lvoc.models.fast import agents, particles
 from lvoc.models.fast.belief import new_beliefs
-from lvoc.models.fast.lanes import aligned
+from lvoc.models.fast.guide import NO_TILTS, Guide, improved
+from lvoc.models.fast.lanes import WIDTH, Floats
 from lvoc.models.hybrid import Hybrid
 from lvoc.models.model import Model, Run
 from lvoc.models.parameter import Values
@@ -17,6 +18,7 @@ from lvoc.models.trial import Trials
 BATCH = 64  # agents whose states and trials fit the CPU's cache together
 _VALUES = Hybrid().values().dtype
 _KEYS = blank_record(pulls.LATENTS, pulls.STATE)
+_NO_HISTORIES = np.zeros((0, 0, 2), np.float32)
 
 
 def play(model: Model, values: Values, trials: Trials, deadline: float, rng: Generator) -> None:
@@ -24,9 +26,8 @@ def play(model: Model, values: Values, trials: Trials, deadline: float, rng: Gen
     values = _as_hybrids(values)
     for first in range(0, len(values), BATCH):
         own = trials[first : first + BATCH]
-        beliefs, keys = new_beliefs(len(own), own), _keys(model, len(own))
-        scratch = aligned(3, len(beliefs.mean))
-        agents.play(beliefs, keys, scratch, values[first : first + BATCH], own, deadline, rng)
+        beliefs, keys = new_beliefs(len(own), own, agents.SPARE_ROWS), _keys(model, len(own))
+        agents.play(beliefs, keys, values[first : first + BATCH], own, deadline, rng)
 
 
 def score(
@@ -35,15 +36,30 @@ def score(
     run: Run,
     rng: Generator,
     count: int,
-    first: int,
     with_choices: bool,
     scores: NDArray[np.float64],
     trace: NDArray[np.float64],
+    histories: Floats = _NO_HISTORIES,
 ) -> None:
     """As `lvoc.models.plain.runner.score`."""
-    state, keys = particles.new_filter(count, run.trials), _keys(model, len(values))
-    data = run.trials, run.deadline, first, with_choices
-    particles.score(state, keys, _as_hybrids(values), *data, rng, scores, trace)
+    # Choices and latents are predictions, which must not look ahead.
+    tilts = NO_TILTS if run.guide is None or with_choices or len(trace) else run.guide.tilts
+    state = particles.new_filter(count, run.trials, tilts, len(histories) > 0)
+    data = _keys(model, len(values)), _as_hybrids(values), run.trials, run.deadline, with_choices
+    particles.score(state, *data, rng, scores, trace, histories)
+
+
+def guided(model: Model, values: Values, run: Run, rng: Generator) -> tuple[Run, float]:
+    """As `Model.guided`."""
+
+    def filtered(guide: Guide | None, histories: Floats) -> NDArray[np.float64]:
+        scores, untraced = np.zeros((len(histories), 2)), np.zeros((0, 0))
+        same, own = values.repeat(len(histories)), run._replace(guide=guide)
+        score(model, same, own, rng, WIDTH, False, scores, untraced, histories)
+        return scores[:, 0]
+
+    guide, gain = improved(run.guide, _as_hybrids(values), run.trials, filtered)
+    return run._replace(guide=guide), gain
 
 
 def _keys(model: Model, count: int) -> NDArray[np.void]:

@@ -27,15 +27,12 @@ def score(
     run: Run,
     rng: Generator,
     particles: int,
-    first: int,
     with_choices: bool,
     scores: Doubles,
     trace: Doubles,
 ) -> None:
     """As `lvoc.models.plain.runner.score`."""
-    _score(
-        values, run.trials, run.deadline, first, with_choices, np.zeros(MEMO_SIZE), scores, trace
-    )
+    _score(values, run.trials, run.deadline, with_choices, np.zeros(MEMO_SIZE), scores, trace)
 
 
 @kernel
@@ -43,7 +40,6 @@ def _score(
     values: Values,
     trials: Trials,
     deadline: float,
-    first: int,
     with_choices: bool,
     memo: Doubles,
     scores: Doubles,
@@ -64,9 +60,8 @@ def _score(
             if not chance > 0:
                 scores[at, 0] = scores[at, 1] = -math.inf
                 break
-            if t >= first:
-                scores[at, 0] += math.log(chance)
-            if t >= first and with_choices:
+            scores[at, 0] += math.log(chance)
+            if with_choices:
                 key = none * response_chance(reading, trial, False, deadline, memo)
                 key += full * response_chance(naming, trial, False, deadline, memo)
                 scores[at, 1] += math.log(key)

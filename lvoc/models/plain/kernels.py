@@ -84,7 +84,6 @@ def score(
     rng: Generator,
     trials: Trials,
     deadline: float,
-    first: int,
     with_choices: bool,
     scores: Floats,
     trace: Floats,
@@ -118,7 +117,7 @@ def score(
                     joint = chances[i]
                     if not probed:
                         joint *= response_chance(response, trial, trial.timed, deadline, memo)
-                    if with_choices and t >= first:
+                    if with_choices:
                         key = response_chance(response, trial, False, deadline, memo)
                         key_chance += weight * chances[i] * key
                     before, expected = before + chances[i], expected + chances[i] * levels[i]
@@ -142,11 +141,10 @@ def score(
             if not chance > 0:
                 scores[at, 0] = scores[at, 1] = -math.inf
                 break
-            if t >= first:
-                product *= chance
-                if not 1e-30 < product < 1e30:  # a logarithm costs as much as the rest
-                    scores[at, 0], product = scores[at, 0] + math.log(product), 1.0
-                scores[at, 1] += math.log(key_chance) if with_choices else 0.0
+            product *= chance
+            if not 1e-30 < product < 1e30:  # a logarithm costs as much as the rest
+                scores[at, 0], product = scores[at, 0] + math.log(product), 1.0
+            scores[at, 1] += math.log(key_chance) if with_choices else 0.0
             for i in range(len(places)):
                 trace[t, i] += latents[i] / (chance if places[i, 1] else 1.0)
                 latents[i] = 0

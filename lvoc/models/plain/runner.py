@@ -75,7 +75,6 @@ def score(
     run: Run,
     rng: Generator,
     particles: int,
-    first: int,
     with_choices: bool,
     scores: Floats,
     trace: Floats,
@@ -90,7 +89,7 @@ def score(
     fields: Any = states.records.dtype.fields
     latents = [(fields[latent.name][1] // 8, latent.after) for latent in model.latents]
     places = np.array(latents[: trace.shape[1]], np.int64).reshape(-1, 2)
-    others = run.trials, run.deadline, first, with_choices, scores, trace, places
+    others = run.trials, run.deadline, with_choices, scores, trace, places
     (_interpret if interpreted else _call)(kernels.score, model, states, values, rng, *others)
 
 
@@ -162,7 +161,7 @@ def _rehearse(model: Model, values: Values, run: Run) -> None:
     ways: tuple[Callable[..., None], ...] = _interpret, _call, _call
     for seed, way in enumerate(ways):
         trials, rng = run.trials[: None if seed else 20], np.random.default_rng(seed)
-        data = trials, run.deadline, 0, False, found[seed], *unused
+        data = trials, run.deadline, False, found[seed], *unused
         way(kernels.score, model, states_of(model, 1), values[:1], rng, *data)
     if not has_hidden_state(model) and found[1, 0, 0] != found[2, 0, 0]:
         raise InputError(
