@@ -132,7 +132,7 @@ def _is_its_python(subject: _Subject) -> None:
     values, run = subject.values(), subject.simulate(subject.values())[1][0].head(12)
     found = np.zeros((2, 1, 2))
     for scores, interpreted in zip(found, (True, False), strict=True):
-        options = np.random.default_rng(0), 1, 0, False, scores, np.zeros((0, 0)), interpreted
+        options = np.random.default_rng(0), 1, False, scores, np.zeros((0, 0)), interpreted
         runner.score(subject.model, values, run, *options)
     python, compiled = found[:, 0, 0]
     subject.require(

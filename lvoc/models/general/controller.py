@@ -91,11 +91,8 @@ class Controller(Model):
         rng: Generator,
         particles: int,
         *,
-        first: int = 0,
         with_choices: bool = False,
     ) -> Floats:
-        if first:
-            raise InputError("a paradigm's trials are scored as a whole")
         found = np.full((len(values), 2), np.nan)
         found[:, 0] = [self._filter(each, run, rng, particles, np.empty((0, 5))) for each in values]
         return found
