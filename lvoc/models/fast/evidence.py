@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lvoc.compiled import inlined
+from lvoc.compiled import inlined, subroutine
 from lvoc.models.fast.agents import diffusion
 from lvoc.models.fast.lanes import WIDTH, Floats, Lanes, aligned, gather, if_less, load, store
 from lvoc.models.plain.keypresses import choice_chances, stray_density
@@ -84,7 +84,7 @@ def density_at(told: Evidence, t: int, control: Lanes) -> Lanes:
     return math.exp(curve) + told.stray[t]
 
 
-@inlined
+@subroutine
 def tabulate(told: Evidence, p: Record, t: int, deadline: float) -> None:
     """Make the table trial t's, if it is not so already."""
     start, end = told.drift_at_0[t], told.drift_at_1[t]

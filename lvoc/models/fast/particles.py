@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from lvoc.compiled import inlined, kernel
+from lvoc.compiled import inlined, kernel, subroutine
 from lvoc.models.fast import belief, evidence
 from lvoc.models.fast.agents import pull, update_pulls, vigour
 from lvoc.models.fast.belief import COLORS, CONTROL, MEAN, Beliefs
@@ -56,17 +56,14 @@ class Options(NamedTuple):
     full: Lanes
     partial: Lanes
     partial_control: Lanes
+    z: Lanes  # how far the value is above where control starts to pay, in scales
 
 
 def new_filter(particles: int, trials: Trials, tilts: Tilts, with_histories: bool) -> Filter:
     """Room for `particles`, rounded up to whole lanes."""
     beliefs = belief.new_beliefs(particles, trials, 1 + tilts.senses.shape[1])
     count, kept = -(-particles // WIDTH) * WIDTH, len(trials) * with_histories
-    loaded, counts = (
-        np.empty((len(trials), len(beliefs.places)), np.uint32),
-        np.empty(len(trials), int),
-    )
-    _list_loaded(beliefs, trials, loaded, counts)
+    loaded, counts = _loaded(beliefs, trials)
     return Filter(
         beliefs=beliefs,
         evidence=evidence.new_evidence(trials),
@@ -87,19 +84,17 @@ def _strata(count: int) -> Floats:
     return np.random.default_rng(0).permuted(points, axis=1)
 
 
-@kernel
-def _list_loaded(
-    beliefs: Beliefs, trials: Trials, loaded: NDArray[np.uint32], counts: NDArray[np.int64]
-) -> None:
-    """A trial's ink and word, and each cell in which that pair has been seen."""
-    seen = np.zeros((COLOR_COUNT, COLOR_COUNT, beliefs.cells), np.bool_)
-    for t, trial in enumerate(trials):
-        loaded[t, 0], loaded[t, 1], counts[t] = trial.ink, COLOR_COUNT + trial.word, 2
-        for cell in range(beliefs.cells):
-            seen[trial.ink, trial.word, cell] |= cell == belief.cell_of(beliefs, trial)
-            if seen[trial.ink, trial.word, cell]:
-                loaded[t, counts[t]] = COLORS + cell
-                counts[t] += 1
+def _loaded(beliefs: Beliefs, trials: Trials) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """A trial's ink and word, and each cell in which that pair has been seen; and their number."""
+    loaded = np.empty((len(trials), 2 + beliefs.cells), np.uint32)
+    loaded[:, 0], loaded[:, 1] = trials["ink"], COLOR_COUNT + trials["word"]
+    if not beliefs.cells:
+        return loaded, np.full(len(trials), 2)
+    pairs, times = COLOR_COUNT * trials["ink"] + trials["word"], np.arange(len(trials))
+    firsts = np.full((COLOR_COUNT**2, beliefs.cells), len(trials))
+    np.minimum.at(firsts, (pairs, trials["cue1"] + beliefs.levels * trials["cue2"].clip(0)), times)
+    loaded[:, 2:] = COLORS + firsts.argsort(axis=1)[pairs]
+    return loaded, 2 + (firsts[pairs] <= times[:, None]).sum(axis=1)
 
 
 @kernel
@@ -134,33 +129,31 @@ def score(
         summed, product = 0.0, 1.0
         for t in range(len(trials)):
             trial = trials[t]
-            if trial.choice == PROBE:
-                for first in range(0, count, WIDTH):
-                    _options(state, first, p, trial, t, rng.random(), trace)
-                continue
-            if with_choices or not trial.timed:
+            if (with_choices or not trial.timed) and trial.choice != PROBE:
                 evidence.tabulate(told, p, t, deadline)
+            mass, chosen = _advance(state, p, trial, t, with_choices, rng.random(), trace)
+            if trial.choice == PROBE:
+                continue
             log_scale = told.log_scale[t] if trial.timed else told.greatest[trial.choice]
             if log_scale < evidence.IMPOSSIBLE:
                 summed = scores[at, 1] = -math.inf
                 break
-            mass, chosen = _advance(state, p, trial, t, with_choices, rng.random(), trace)
             if with_choices:
                 scores[at, 1] += math.log(chosen) + told.greatest[trial.choice]
             summed, product = summed + log_scale, product * mass
             if not 1e-200 < product < 1e200:
                 summed, product = summed + math.log(product), 1.0
             if t == len(trials) - 1:
-                summed += _untilt(state)
+                summed += _untilt(beliefs, state.weights)
                 mass = 1.0
             resampled = _normalise(state.weights, mass) * RESAMPLE_BELOW * count > 1
             if resampled:
-                _resample(state, rng.random())
+                _resample(beliefs, state.weights, state.sources, rng.random())
             for k in range(count if len(histories) else 0):
                 state.parents[t, k] = state.sources[k] if resampled else k
         scores[at, 0] += summed + math.log(product)
         if len(histories) and summed > -math.inf:
-            _draw_history(state, rng.random(), histories[at])
+            _draw_history(state.weights, state.taken, state.parents, rng.random(), histories[at])
 
 
 @inlined
@@ -194,15 +187,29 @@ def _advance(
     Returns the sum of the new weights, and the chance of the choice at whatever time.
     """
     beliefs, told, count = state.beliefs, state.evidence, len(state.weights)
+    shape = belief.shape_after(t)
     pair, guided = belief.pair_of(beliefs, trial), len(state.tilts.steps) > 0
     second = uniform * 2**28 - math.floor(uniform * 2**28)  # it has digits enough for two
     if_none, if_full = told.if_none[t], told.if_full[t]
-    if not trial.timed:
+    if not trial.timed and trial.choice != PROBE:
         if_none, if_full = evidence.chances_at_ends(told, trial.choice)
     mass = chosen = signals = errors = load(state.weights, 0) * 0
     for first in range(0, count, WIDTH):
         at, before = first // WIDTH * beliefs.size, load(state.weights, first)
-        options, z = _options(state, first, p, trial, t, uniform, trace)
+        belief.show(beliefs, at, trial)
+        belief.predict(beliefs, at, pair, state.loaded[t], state.counts[t])
+        mean, scale = load(beliefs.memory, at + MEAN), belief.value_scale(beliefs, at, shape)
+        previous, drawn = (
+            load(beliefs.memory, at + CONTROL),
+            _uniforms(state.strata, first, uniform),
+        )
+        options = _options(mean - p.effort_cost, scale, 2 * shape, previous, drawn)
+        if len(trace):
+            trace[t, _EXPECTED] += total(before * _expected_control(options))
+            trace[t, _VALUE] += total(before * mean)
+            trace[t, _VALUE_SD] += total(before * scale)
+        if trial.choice == PROBE:
+            continue
         between = options.partial_control
         if with_choices:
             chosen += before * _choice_chance(told, trial.choice, options)
@@ -215,7 +222,7 @@ def _advance(
         partial = options.partial * if_partial
         tilts = (between, between, between)
         if guided:
-            tilts = _tilts(state, at, t, between)
+            tilts = _tilts(state.tilts, beliefs.memory, at + beliefs.spare, t, between)
             none, full = none * math.exp(tilts[0]), full * math.exp(tilts[1])
             partial *= math.exp(tilts[2])
         chance = none + full + partial
@@ -223,45 +230,39 @@ def _advance(
         signal = if_less(pick, none + full, if_less(pick, none, 0.0, 1.0), between)
         if guided:
             tilt = if_less(pick, none + full, if_less(pick, none, tilts[0], tilts[1]), tilts[2])
-            _depart(state, at, t, signal, tilt)
+            _depart(beliefs.memory, at + beliefs.spare, state.tilts.steps[t], signal, tilt)
         if len(state.taken):
             store(state.taken, 2 * t * count + first, signal)
-            store(state.taken, (2 * t + 1) * count + first, z)
+            store(state.taken, (2 * t + 1) * count + first, options.z)
         error = belief.update(beliefs, at, pair, signal, trial.points - p.time_cost * trial.rt)
         store(state.weights, first, before * chance)
         mass += before * chance
         signals += before * (full + partial * between)
         errors += before * chance * error
-    if len(trace):
+    if len(trace) and trial.choice != PROBE:
         trace[t, _INFERRED] += total(signals) / total(mass)
         trace[t, _ERROR] += total(errors) / total(mass)
     return float(total(mass)), float(total(chosen))
 
 
 @inlined
-def _options(
-    state: Filter, first: int, p: Record, trial: Record, t: int, uniform: float, trace: Doubles
-) -> tuple[Options, Lanes]:
-    """Show a block the stimulus. Returns also z, which is its value of control over the scale."""
-    beliefs, shape = state.beliefs, belief.shape_after(t)
-    memory, at, pair = beliefs.memory, first // WIDTH * beliefs.size, belief.pair_of(beliefs, trial)
-    belief.show(beliefs, at, trial)
-    belief.predict(beliefs, at, pair, state.loaded[t], state.counts[t])
-
-    mean, previous = load(memory, at + MEAN) - p.effort_cost, load(memory, at + CONTROL)
-    scale, freedom = belief.value_scale(beliefs, at, shape), 2 * shape
+def _options(mean: Lanes, scale: Lanes, freedom: float, previous: Lanes, uniform: Lanes) -> Options:
     per_point, (low, high) = 1 / scale, partial_range(previous)
-    value = low + (high - low) * _uniforms(state.strata, first, uniform)
+    value = low + (high - low) * uniform
     density = student_falloff((value - mean) * per_point, freedom) * student_peak(freedom)
-    none = student_cdf((low - mean) * per_point, freedom)
-    full = student_cdf((mean - high) * per_point, freedom)
-    partial, between = density * per_point * (high - low), best_control(value, previous)
-    if len(trace):
-        weights = load(state.weights, first)
-        trace[t, _EXPECTED] += total(weights * (full + partial * between) / (none + full + partial))
-        trace[t, _VALUE] += total(weights * load(memory, at + MEAN))
-        trace[t, _VALUE_SD] += total(weights * scale)
-    return Options(none, full, partial, between), (mean - (low + high) * 0.5) * per_point
+    return Options(
+        student_cdf((low - mean) * per_point, freedom),
+        student_cdf((mean - high) * per_point, freedom),
+        density * per_point * (high - low),
+        best_control(value, previous),
+        (mean - (low + high) * 0.5) * per_point,
+    )
+
+
+@inlined
+def _expected_control(options: Options) -> Lanes:
+    none, full, partial, between, _ = options
+    return (full + partial * between) / (none + full + partial)
 
 
 @inlined
@@ -280,10 +281,11 @@ def _choice_chance(told: Evidence, choice: int, options: Options) -> Lanes:
 
 
 @inlined
-def _tilts(state: Filter, at: int, t: int, between: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+def _tilts(
+    tilts: Tilts, memory: Floats, spare: int, t: int, between: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
     """Of no control, full control and the partial draw, less the tilt that foresaw this trial."""
-    tilts, memory, start = state.tilts, state.beliefs.memory, at + state.beliefs.spare + _DEPARTURES
-    step = tilts.steps[t]
+    step, start = tilts.steps[t], spare + _DEPARTURES
     moved = crowded = moved_too = crowded_too = between * 0  # two sums each do not wait in turn
     for half in range(step.width // np.uint32(2)):
         i = half + half
@@ -310,21 +312,20 @@ def _tilt(step: Record, reward: Lanes, foreseen: Lanes, signal: Lanes) -> Lanes:
 
 
 @inlined
-def _depart(state: Filter, at: int, t: int, signal: Lanes, tilt: Lanes) -> None:
-    memory, spare, step = state.beliefs.memory, at + state.beliefs.spare, state.tilts.steps[t]
+def _depart(memory: Floats, spare: int, step: Record, signal: Lanes, tilt: Lanes) -> None:
     departure, own = signal - step.control, spare + _DEPARTURES + step.place * WIDTH
     store(memory, own, load(memory, own) + departure)
     store(memory, own + WIDTH, load(memory, own + WIDTH) + departure * step.payoff)
     store(memory, spare + _TILTED, load(memory, spare + _TILTED) + tilt)
 
 
-@inlined
-def _untilt(state: Filter) -> float:
+@subroutine
+def _untilt(beliefs: Beliefs, weights: Floats) -> float:
     """Take out what is left of the tilts, which is nothing unless some were capped.
 
     The weights then add up to 1. Returns the log of the factor by which their sum had changed.
     """
-    beliefs, weights, before, top = state.beliefs, state.weights, 0.0, -math.inf
+    before, top = 0.0, -math.inf
     for k in range(len(weights)):
         before += weights[k]
         tilted = beliefs.memory[belief.lane_of(beliefs, k) + beliefs.spare + _TILTED]
@@ -351,20 +352,24 @@ def _normalise(weights: Floats, mass: float) -> float:
     return float(total(squares))
 
 
-@inlined
-def _resample(state: Filter, uniform: float) -> None:
-    systematic_sources(state.weights, uniform, state.sources)
-    for k in range(len(state.sources)):
-        if state.sources[k] != k:
-            belief.copy(state.beliefs, state.sources[k], k)
-        state.weights[k] = 1 / len(state.sources)
+@subroutine
+def _resample(
+    beliefs: Beliefs, weights: Floats, sources: NDArray[np.int64], uniform: float
+) -> None:
+    systematic_sources(weights, uniform, sources)
+    for k in range(len(sources)):
+        if sources[k] != k:
+            belief.copy(beliefs, sources[k], k)
+        weights[k] = 1 / len(sources)
 
 
-@inlined
-def _draw_history(state: Filter, uniform: float, history: Floats) -> None:
-    k, count = 0, len(state.weights)
-    while k < count - 1 and (uniform := uniform - state.weights[k]) > 0:
+@subroutine
+def _draw_history(
+    weights: Floats, taken: Floats, parents: NDArray[np.int64], uniform: float, history: Floats
+) -> None:
+    k, count = 0, len(weights)
+    while k < count - 1 and (uniform := uniform - weights[k]) > 0:
         k += 1
     for t in range(len(history) - 1, -1, -1):
-        k = state.parents[t, k]
-        history[t, 0], history[t, 1] = state.taken[t, k], state.taken[t, count + k]
+        k = parents[t, k]
+        history[t, 0], history[t, 1] = taken[t, k], taken[t, count + k]
