@@ -107,7 +107,7 @@ def _run_gunicorn(app: Flask, listener: socket.socket, processes: int) -> None:
             for name, value in options.items():
                 self.cfg.set(name, value)
             # Each request reads some twenty settings, and gunicorn finds each by a failed look-up.
-            vars(self.cfg).update({name: each.get() for name, each in self.cfg.settings.items()})
+            self.cfg.__dict__ |= {name: each.get() for name, each in self.cfg.settings.items()}
 
         def load(self) -> Flask:
             return app
