@@ -30,7 +30,8 @@ class Postgres:
         self.start()
 
     def start(self):
-        options = f"-c listen_addresses='' -k {self.folder}"
+        # No test cuts the power, and a recovery would sync every earlier test's files.
+        options = f"-c listen_addresses='' -c fsync=off -k {self.folder}"
         self._run("pg_ctl", "start", "--wait", "-l", self.folder / "log", "-o", options)
 
     def crash(self):

@@ -15,10 +15,14 @@ import psutil
 from lvoc_app.database.connection import Database, database_url
 from lvoc_app.database.documents import digest_of
 from lvoc_app.database.tables import metadata, trials
+from lvoc_app.runs.oversight import decide
 from lvoc_app.server.startup import prepare
 from lvoc_app.studies.spec import StudySpec
 
 PASSWORD, AGENT_KEY = "a test password", "a-test-agent-key"
+_WITHOUT_WORKER = """import contextlib, runpy, lvoc_app.server.keeper as keeper
+keeper.background_worker = contextlib.nullcontext
+runpy.run_module("lvoc_app", run_name="__main__")"""
 SHORT = {"training_trials": 8, "mapping_trials": 16, "transfer_trials": 20}
 
 
@@ -32,18 +36,28 @@ def stored(database, table=trials):
         return connection.execute(table.select().order_by(*table.primary_key)).all()
 
 
+def exclude(connection, run, reason):
+    decide(connection, [run], reason, excluding=True)
+
+
 def everything(database):
     return {table.name: stored(database, table) for table in metadata.sorted_tables}
 
 
 class Server:
-    """`lvoc serve` in a process group of its own. Starting again keeps the port."""
+    """`lvoc serve` in a process group of its own. Starting again keeps the port.
 
-    def __init__(self, settings, spec=None, arguments=(), environment=None, prepared=True):
+    Leave the `worker` out of a test that needs no job done, since a fit costs more than the test.
+    """
+
+    def __init__(
+        self, settings, spec=None, arguments=(), environment=None, prepared=True, worker=True
+    ):
         settings.data.mkdir(exist_ok=True)
         if prepared:
             prepare(settings, spec)
         self.settings, self.arguments, self.port = settings, arguments, 0
+        self.program = ["-m", "lvoc_app"] if worker else ["-c", _WITHOUT_WORKER]
         self.log = settings.data / f"{secrets.token_hex(4)}.log"
         given = {
             "LVOC_DATABASE_URL": settings.database_url or "",
@@ -53,7 +67,7 @@ class Server:
         self.environment = os.environ | given | (environment or {})
 
     def start(self):
-        command = [sys.executable, "-m", "lvoc_app", "serve", "--data", self.settings.data]
+        command = [sys.executable, *self.program, "serve", "--data", self.settings.data]
         with self.log.open("a") as log:
             start = log.tell()
             self.process = subprocess.Popen(

@@ -205,7 +205,7 @@ def test_the_docs_agent_plays_from_the_command_line_and_from_python(
     agent, usage = re.findall(r"```py(?:thon)?\n(.*?)```", DOCS.read_text("utf-8"), re.S)
     (tmp_path / "learner.py").write_text(agent)
     monkeypatch.setenv("LVOC_AGENT_KEY", AGENT_KEY)
-    server = serve(spec)
+    server = serve(spec, worker=False)
     model = f"{tmp_path / 'learner.py'}:InkLearner"
     arguments = ["agents", server.url, "-n", "3", "--model", model, "--set"]
     assert (

@@ -60,7 +60,7 @@ def test_a_position_past_an_earlier_blocks_end_is_refused(player):
 
 @pytest.mark.on_both_databases
 def test_schemathesis_finds_no_server_error(serve, spec, tmp_path):
-    server = serve(spec)
+    server = serve(spec, worker=False)
     with httpx.Client(base_url=server.url) as http:
         player = Player(http)
         player.enrol()

@@ -8,11 +8,10 @@ from lvoc import InputError
 from lvoc_app.api import operations
 from lvoc_app.database.derived import jobs, queue
 from lvoc_app.database.tables import documents, leavers, runs
-from lvoc_app.runs import oversight
 from lvoc_app.runs.access import Ticket, add_token, issue_ticket
 from lvoc_app.runs.places import IDLE_SECONDS
 from lvoc_app.studies.store import change_study, create_study, set_state, study_named
-from tests.serving import SHORT, Player, everything, stored, study_spec
+from tests.serving import SHORT, Player, everything, exclude, stored, study_spec
 
 pytestmark = pytest.mark.on_both_databases
 
@@ -95,7 +94,7 @@ def test_drop_outs_and_excluded_runs_free_their_places(http, database):
         connection.execute(runs.update().values(seen_at=time.time() - IDLE_SECONDS - 1))
     Player(http).enrol()
     with database.writing() as connection:
-        oversight.exclude(connection, excluded, "fell asleep")
+        exclude(connection, excluded, "fell asleep")
     Player(http).enrol()
     assert [run.group for run in stored(database, runs)[3:]] == [dropped.group, excluded.group]
     assert players[1].status()["farewell"]["ending"] == "finished"

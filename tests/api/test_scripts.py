@@ -125,7 +125,7 @@ def test_a_body_is_parsed_only_once_its_sender_is_counted_or_known(wait, http, p
 
 
 def test_a_chunked_body_is_read_whole_or_refused(serve, spec):
-    with httpx.Client(base_url=serve(spec).url, timeout=60) as http:
+    with httpx.Client(base_url=serve(spec, worker=False).url, timeout=60) as http:
         player = Player(http)
         player.enrol()
         body = json.dumps({"responses": player.answers()[:1]}).encode()

@@ -22,12 +22,13 @@ LAPTOP = {"width": 1280, "height": 720}
 PATIENCE_MS = 60_000
 # No test can reach a recruiter, or any other machine.
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-# Chromium would render its address bar's pop-ups for every profile, at the cost of a short test.
-# This replaces Playwright's own list, so it repeats what matters of that.
+# Chromium would render its address bar's pop-ups and start a spare process for every profile,
+# at the cost of a short test. This replaces Playwright's own list, and repeats what matters.
 LEAN = (
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
     "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,"
-    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,"
+    "SpareRendererForSitePerProcess"
 )
 
 

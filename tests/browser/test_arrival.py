@@ -156,7 +156,7 @@ def test_a_pilot_link_starts_a_run_each_time_but_a_reload_resumes(new_study, new
 def test_under_a_sub_path(serve, server_settings, new_person):
     prefix = "/labs/stroop"
     settings = replace(server_settings, public_url=f"http://127.0.0.1{prefix}")
-    study = ServedStudy(serve(quick_spec(), settings), "stroop")
+    study = ServedStudy(serve(quick_spec(), settings, worker=False), "stroop")
     person, asked = new_person("about:blank"), []
     person.page.on("request", lambda request: asked.append(request.url))
     person.open(f"{study.server.url}{prefix}/").enrol().finish(("ready", 5), ("break", 5))

@@ -22,11 +22,11 @@ def pays_for_the_ink(phase, word, ink):
 
 def test_a_person_plays_and_the_lab_exports_the_trials_and_sees_the_fit(serve, new_person, page):
     design = SHORT | BRISK | {"deadline_ms": 30_000}
-    spec = study_spec(design, payment={"bonus_per_point": "0.01"})
+    spec = study_spec(design, payment={"bonus_per_point": "0.01"}, plan={"models": ["lvoc"]})
     study, chance, breaks = ServedStudy(serve(spec), "stroop"), random.Random(1), []
 
     def think(word, ink):
-        person.page.wait_for_timeout(chance.uniform(220, 400))
+        person.page.wait_for_timeout(chance.uniform(210, 270))
         return chance.choice([word, ink])
 
     with closing(Network(study.server.url)) as network:

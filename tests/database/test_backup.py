@@ -25,7 +25,7 @@ def test_a_running_server_is_backed_up_and_goes_on_in_the_other_database(
 ):
     url = None if server_settings.database_url else postgres.new_database()
     other = replace(server_settings, data=tmp_path / "other", database_url=url)
-    server = serve(spec)
+    server = serve(spec, worker=False)
     with httpx.Client(base_url=server.url) as http, server.database() as database:
         player = Player(http)
         player.enrol()
@@ -38,7 +38,7 @@ def test_a_running_server_is_backed_up_and_goes_on_in_the_other_database(
         assert {name: sorted(rows, key=str) for name, rows in everything(restored).items()} == {
             name: sorted(rows, key=str) for name, rows in before.items()
         }
-    with httpx.Client(base_url=serve(settings=other).url) as player.http:
+    with httpx.Client(base_url=serve(settings=other, worker=False).url) as player.http:
         assert player.play()["farewell"]["ending"] == "finished"
         assert Player(player.http).enrol().is_success
 

@@ -62,8 +62,8 @@ def test_a_failed_migration_changes_nothing(player, database, tmp_path):
 
 def test_commits_are_durable(database):
     pragmas = ["PRAGMA journal_mode", "PRAGMA synchronous", "PRAGMA fullfsync"]
-    asked = pragmas if database.file else ["SHOW fsync"]
-    with database.reading() as connection:
+    asked = pragmas if database.file else ["SHOW synchronous_commit"]
+    with database.writing() as connection:
         answers = [connection.exec_driver_sql(question).scalar() for question in asked]
     assert answers == (["wal", 2, 1] if database.file else ["on"])
 

@@ -17,11 +17,10 @@ from lvoc_app.database.tables import runs
 from lvoc_app.exports import selection
 from lvoc_app.exports.columns import TABLES
 from lvoc_app.exports.tables import fit_inputs, whole_table
-from lvoc_app.runs.oversight import exclude
 from lvoc_app.studies.store import change_study, set_state, study_named
 from tests.exports.psych_ds import checked_tables
 from tests.jobs.working import act_on, play_agents
-from tests.serving import SHORT, Player, stored, study_spec
+from tests.serving import SHORT, Player, exclude, stored, study_spec
 
 RECRUITER_ID = "5f8a9b0c1d2e3f4a5b6c7d8e"
 TYPED = '=HYPERLINK("x");@SUM(1), français'

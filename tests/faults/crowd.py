@@ -11,7 +11,12 @@ from sqlalchemy import func, select
 from lvoc_app.agents import play
 from lvoc_app.cli.main import main
 from lvoc_app.database.tables import trials
-from tests.serving import AGENT_KEY
+from tests.serving import AGENT_KEY, SHORT, study_spec
+
+# A run has 34 trials in four blocks, and its one model is the quickest to fit.
+_DESIGN = {"phases": ["training", "mapping_color", "transfer"], "transfer_trials": 10}
+BRIEF = study_spec(SHORT | _DESIGN | {"groups": [0, 20]}, plan={"models": ["wsls"]})
+TRIALS = BRIEF.design.training_trials + BRIEF.design.rewarded_trials
 
 
 class Guesser:

@@ -6,12 +6,12 @@ import psutil
 import pytest
 
 from lvoc_app.database.derived import jobs
-from tests.faults.crowd import assert_export_equals_pressed, crowd, trials_stored
+from tests.faults.crowd import BRIEF, TRIALS, assert_export_equals_pressed, crowd, trials_stored
 from tests.serving import Player, eventually, stored
 
 pytestmark = pytest.mark.on_both_databases
 
-AGENTS, TRIALS = 50, 60
+AGENTS = 50
 
 
 def kill(processes):
@@ -22,9 +22,9 @@ def kill(processes):
 
 
 def test_no_trial_is_lost_or_doubled_by_kill_9_or_a_database_crash(
-    serve, spec, backend, request, tmp_path
+    serve, backend, request, tmp_path
 ):
-    server, chance = serve(spec), random.Random(0)
+    server, chance = serve(BRIEF), random.Random(0)
     faults = [
         lambda: kill(server.web_workers()[:1]),
         lambda: kill(server.web_workers()),
@@ -49,8 +49,8 @@ def test_no_trial_is_lost_or_doubled_by_kill_9_or_a_database_crash(
         assert len([job for job in stored(database, jobs) if job.run_id]) == AGENTS
 
 
-def test_a_fit_whose_worker_is_killed_is_done_by_the_next(serve, spec):
-    server = serve(spec)
+def test_a_fit_whose_worker_is_killed_is_done_by_the_next(serve):
+    server = serve(BRIEF)
     with closing(httpx.Client(base_url=server.url)) as http, server.database() as database:
 
         def fit():

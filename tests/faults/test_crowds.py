@@ -8,6 +8,8 @@ import pytest
 
 from lvoc_app.database.derived import jobs
 from lvoc_app.database.tables import runs, studies
+from lvoc_app.studies.file import study_toml
+from tests.faults.crowd import BRIEF, TRIALS
 from tests.serving import Player, Server, eventually, stored, study_spec
 
 
@@ -19,7 +21,7 @@ def all_at_once(calls):
 
 @pytest.mark.on_both_databases
 def test_200_sign_ups_at_once_get_one_run_each_in_balanced_groups(serve):
-    server = serve(study_spec(recruiting={"recruiter": "prolific"}))
+    server = serve(study_spec(recruiting={"recruiter": "prolific"}), worker=False)
     limits = httpx.Limits(max_connections=None)
     with httpx.Client(base_url=server.url, limits=limits, timeout=120) as http:
         # Twenty of them click twice, in two browsers.
@@ -32,9 +34,10 @@ def test_200_sign_ups_at_once_get_one_run_each_in_balanced_groups(serve):
         assert sorted(Counter(run.group for run in stored(database, runs)).values()) == [66, 67, 67]
 
 
-def test_two_servers_on_one_database_do_nothing_twice(postgres, server_settings, request):
+def test_two_servers_on_one_database_do_nothing_twice(postgres, server_settings, request, tmp_path):
     settings = replace(server_settings, database_url=postgres.new_database(), admin_password=None)
-    servers = [Server(settings, prepared=False) for _ in range(2)]
+    (file := tmp_path / "study.toml").write_text(study_toml(BRIEF), "utf-8")
+    servers = [Server(settings, arguments=["--study", file], prepared=False) for _ in range(2)]
     for server in servers:
         request.addfinalizer(server.kill)
     all_at_once([server.start for server in servers])
@@ -53,8 +56,8 @@ def test_two_servers_on_one_database_do_nothing_twice(postgres, server_settings,
                 answers = twins[0].answers()
                 sends = [lambda twin=twin, sent=answers: twin.send(sent) for twin in twins]
                 assert [reply.json()["conflicts"] for reply in all_at_once(sends)] == [0, 0]
-        assert [run.points for run in stored(database, runs)] == [3600, 3600]
-        assert len(stored(database)) == 1200
+        assert [run.points for run in stored(database, runs)] == [BRIEF.design.most_points] * 2
+        assert len(stored(database)) == 2 * TRIALS
 
         def fits():
             return [(job.state, job.attempts) for job in stored(database, jobs) if job.run_id]

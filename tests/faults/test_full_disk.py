@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.faults.crowd import assert_export_equals_pressed, crowd, trials_stored
+from tests.faults.crowd import BRIEF, assert_export_equals_pressed, crowd, trials_stored
 from tests.postgres import Postgres
 from tests.serving import Server, eventually
 
@@ -22,12 +22,12 @@ def small_disk():
 
 
 @pytest.mark.on_both_databases
-def test_a_full_disk_refuses_saves_which_succeed_later(server_settings, spec, small_disk, tmp_path):
+def test_a_full_disk_refuses_saves_which_succeed_later(server_settings, small_disk, tmp_path):
     with ExitStack() as stack:
         url = f"sqlite:///{small_disk}/lvoc.sqlite3"
         if server_settings.database_url:
             url = stack.enter_context(closing(Postgres(within=small_disk))).new_database()
-        server = Server(replace(server_settings, database_url=url), spec).start()
+        server = Server(replace(server_settings, database_url=url), BRIEF).start()
         stack.callback(server.kill)
         playing = stack.enter_context(crowd(server, 20))
         eventually(lambda: trials_stored(server))

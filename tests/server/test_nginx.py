@@ -66,7 +66,7 @@ def nginx(serve, spec, server_settings, missing, tmp_path, request, prefix):
         missing("nginx is not installed; add it with: apt-get install nginx-light")
     plain, secure = free_port(), free_port()
     public_url = f"https://127.0.0.1:{secure}{prefix}"
-    server = serve(spec, replace(server_settings, public_url=public_url, proxies=1))
+    server = serve(spec, replace(server_settings, public_url=public_url, proxies=1), worker=False)
     subprocess.run(CERTIFICATE.split(), cwd=tmp_path, check=True, capture_output=True)
     file = tmp_path / "nginx.conf"
     file.write_text(configuration(tmp_path, plain, secure, server.port, prefix))
