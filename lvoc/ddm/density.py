@@ -21,14 +21,14 @@ def _images(u: float, w: float) -> float:
 
 
 @kernel(forceinline=True)
-def _modes(u: float, w: float) -> float:
-    """π·Σ k·exp(−k²π²u/2)·sin(kπw) over k ≥ 1, divided by exp(−π²u/2)."""
-    q, x = math.exp(-_DECAY * u), 2 * math.cos(math.pi * w)
+def _modes(u: float, sine: float, cosine: float) -> float:
+    """π·Σ k·exp(−k²π²u/2)·sin(kπw) over k ≥ 1, divided by exp(−π²u/2); the angle is πw."""
+    q, x = math.exp(-_DECAY * u), 2 * cosine
     q3 = q * q * q
     q8 = q3 * q3 * q * q
     # sin(kπw)/sin(πw) is a Chebyshev polynomial in x.
     modes = 1 + 2 * q3 * x + 3 * q8 * (x * x - 1) + 4 * (q8 * q3 * q3 * q) * x * (x * x - 2)
-    return math.pi * math.sin(math.pi * w) * modes
+    return math.pi * sine * modes
 
 
 @kernel
@@ -43,7 +43,8 @@ def log_driftless(t: float, a: float, w: float) -> float:
         return -math.inf
     if u < _SERIES_SWITCH:
         return math.log(_images(u, w) * a / t) - 0.5 * math.log(t) - w * w / (2 * u) - _LOG_ROOT_2PI
-    return math.log(_modes(u, w) / (a * a)) - _DECAY * u
+    modes = _modes(u, math.sin(math.pi * w), math.cos(math.pi * w))
+    return math.log(modes / (a * a)) - _DECAY * u
 
 
 @kernel(forceinline=True)
@@ -56,9 +57,14 @@ def chance_of_missing(u: float, w: float) -> float:
         return _images(u, w) / w
     if u > _ALL_PASSED:
         return 0.0
-    return (
-        _modes(u, w) * math.exp(w * w / (2 * u) - _DECAY * u) * math.sqrt(2 * math.pi * u) * u / w
-    )
+    modes = _modes(u, math.sin(math.pi * w), math.cos(math.pi * w))
+    return modes * math.exp(w * w / (2 * u) - _DECAY * u) * math.sqrt(2 * math.pi * u) * u / w
+
+
+@kernel(forceinline=True)
+def _gain(t: float, toward: float, distance: float, sv: float) -> float:
+    gain = sv * sv * distance * distance + toward * (2 * distance - toward * t)
+    return gain / (2 * (1 + sv * sv * t))
 
 
 @kernel
@@ -69,9 +75,7 @@ def log_tilt(t: float, toward: float, distance: float, sv: float) -> float:
     """
     if sv == 0:
         return toward * (distance - toward * t / 2)
-    spread = 1 + sv * sv * t
-    gain = sv * sv * distance * distance + toward * (2 * distance - toward * t)
-    return gain / (2 * spread) - 0.5 * math.log(spread)
+    return _gain(t, toward, distance, sv) - 0.5 * math.log(1 + sv * sv * t)
 
 
 @kernel
@@ -81,6 +85,22 @@ def log_density(t: float, upper: bool, v: float, a: float, z: float, sv: float) 
         return -math.inf
     toward, w = (v, 1 - z) if upper else (-v, z)
     return log_driftless(t, a, w) + log_tilt(t, toward, a * w, sv)
+
+
+@kernel(forceinline=True)
+def density(t: float, upper: bool, v: float, a: float, z: float, sv: float) -> float:
+    """exp(`log_density`) in half the time, for a mixture, in which underflow does no harm."""
+    sine, cosine = math.sin(math.pi * z), math.cos(math.pi * z)  # here, a caller's loop lifts them
+    toward, w = (v, 1 - z) if upper else (-v, z)
+    u, spread = t / (a * a), 1 + sv * sv * t
+    if not 1e-100 < u < math.inf:
+        return 0.0
+    gain = _gain(t, toward, a * w, sv)
+    if u < _SERIES_SWITCH:
+        height = _images(u, w) * a / (t * math.sqrt(2 * math.pi * t * spread))
+        return height * math.exp(gain - w * w / (2 * u))
+    height = _modes(u, sine, -cosine if upper else cosine) / (a * a * math.sqrt(spread))
+    return height * math.exp(gain - _DECAY * u)
 
 
 @kernel
@@ -95,7 +115,7 @@ def distribution(t: float, upper: bool, v: float, a: float, z: float, sv: float)
         t = _ALL_PASSED * a * a
     toward, w = (v, 1 - z) if upper else (-v, z)
     spread = 1 + sv * sv * t
-    front = log_tilt(t, toward, a * w, sv) + 0.5 * math.log(spread)
+    front = _gain(t, toward, a * w, sv)
     shift, scale = (toward + sv * sv * a * w) * t, math.sqrt(t * spread)
     total = 0.0
     for image in range(64):

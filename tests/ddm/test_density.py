@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 
 from lvoc import ddm
-from lvoc.ddm.density import survival
+from lvoc.ddm.density import density, survival
 
 # Computed with mpmath at 50 digits.
 EXACT = pd.read_csv(Path(__file__).with_name("wfpt.csv"))
@@ -19,6 +19,11 @@ processes = st.tuples(st.floats(-6, 6), st.floats(0.3, 5), st.floats(0.05, 0.95)
 
 def test_log_density_matches_exact_values_in_the_tails_too():
     np.testing.assert_allclose(ddm.logpdf(*ARGUMENTS), EXACT["logpdf"], rtol=0, atol=1e-9)
+
+
+def test_the_density_without_logarithms_matches_them_too():
+    found = [density(t, bool(upper), *rest) for t, upper, *rest in zip(*ARGUMENTS, strict=True)]
+    np.testing.assert_allclose(found, np.exp(EXACT["logpdf"]), rtol=1e-8, atol=1e-300)
 
 
 def test_distribution_matches_exact_values_relatively():

@@ -171,13 +171,17 @@ class DiffusionFit:
             raise InputError(f"replicates must be at least 1, not {replicates}.")
         layout, rng = self._layout, np.random.default_rng(seed)
         order = np.argsort(layout.rows)
-        person, slots = layout.person[order], layout.slots[order]
+        starts = layout.model.block_start  # a block's trials share every parameter
+        person, slots = layout.person[starts[:-1]], layout.model.block_slots
+        block = np.repeat(np.arange(len(slots)), np.diff(starts))[order]
         people = np.concatenate(self._people)
         rt = np.empty((replicates, len(order)))
         response = np.empty(rt.shape, np.int8)
         for k, draw in enumerate(rng.choice(len(people), replicates, replicates > len(people))):
             values: Floats = people[draw][person[:, None], slots] * (slots >= 0).astype(np.float64)
-            v, z, a, t, sv = (FROM_SLOT[kind](x) for kind, x in zip(GROUP, values.T, strict=True))
+            v, z, a, t, sv = (
+                FROM_SLOT[kind](x)[block] for kind, x in zip(GROUP, values.T, strict=True)
+            )
             decision, response[k] = lvoc.ddm.sample(v, a, z, sv, seed=rng)
             rt[k] = t + decision
         if outliers:

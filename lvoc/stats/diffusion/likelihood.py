@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lvoc.compiled import inlined, kernel, subroutine
-from lvoc.ddm.density import distribution, log_density
+from lvoc.ddm.density import density, distribution, log_density
 from lvoc.stats.diffusion.priors import participant_log_prior
 
 Floats = NDArray[np.float64]
@@ -64,11 +64,11 @@ def _block_log_likelihood(model: Model, block: int, x: Floats) -> float:
         if rt == model.deadline:
             timeouts += 1
             continue
-        density = log_density(rt - t, model.upper[trial], v, a, z, sv)
         if model.outlier == 0:
-            total += density
+            total += log_density(rt - t, model.upper[trial], v, a, z, sv)
             continue
-        product *= (1 - model.outlier) * math.exp(density) + _outlier_density(rt) * model.outlier
+        meant = density(rt - t, model.upper[trial], v, a, z, sv)
+        product *= (1 - model.outlier) * meant + _outlier_density(rt) * model.outlier
         if not 1e-100 < product < 1e100:
             total, product = total + math.log(product), 1.0
     if timeouts:
