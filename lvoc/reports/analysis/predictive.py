@@ -8,17 +8,19 @@ from numpy.typing import NDArray
 
 from lvoc.figures.latents import courses_of
 from lvoc.fitting.latents import latents
-from lvoc.fitting.prediction import replay
+from lvoc.fitting.prediction import posterior_values
 from lvoc.models import Model
+from lvoc.models.seeds import seed_sequence, stream
 from lvoc.progress import Progress
 from lvoc.reports.analysis.sample import Sample
 from lvoc.reports.analysis.settings import Settings
-from lvoc.task.design import Design
 from lvoc.task.plan import POOLED_TYPES
 from lvoc.task.table import levels_of
 
 if TYPE_CHECKING:
     from lvoc.stats.diffusion.fit import DiffusionFit
+
+Floats = NDArray[np.float64]
 
 STATISTICS = {
     "error_rate": "Share of errors",
@@ -38,7 +40,7 @@ def predictive_checks(
     """For the diffusion model's cells: what was observed, and the replicates' median and range."""
     cells = dict(sorted(data.groupby(["trial_type", "group"], observed=True).indices.items()))
 
-    def describe(rt: NDArray[np.float64], upper: NDArray[np.bool_]) -> list[float]:
+    def describe(rt: Floats, upper: NDArray[np.bool_]) -> list[float]:
         return [value for rows in cells.values() for value in _statistics(rt[rows], upper[rows])]
 
     observed = describe(data["rt"].to_numpy(), (data["response"] == 1).to_numpy())
@@ -60,11 +62,11 @@ def predictive_checks(
     return checks.assign(inside=checks["observed"].between(checks["low"], checks["high"]))
 
 
-def _statistics(rt: NDArray[np.float64], upper: NDArray[np.bool_]) -> list[float]:
+def _statistics(rt: Floats, upper: NDArray[np.bool_]) -> list[float]:
     in_time = np.isfinite(rt)
     right, wrong = rt[in_time & upper], rt[in_time & ~upper]
 
-    def quantiles(times: NDArray[np.float64], *shares: float) -> list[float]:
+    def quantiles(times: Floats, *shares: float) -> list[float]:
         if len(times) < FEWEST_FOR_A_QUANTILE:
             return [np.nan] * len(shares)
         return list(np.quantile(times, shares))
@@ -78,17 +80,27 @@ def model_checks(
 ) -> pd.DataFrame:
     """A row per model, cell and statistic: the participants' mean, observed and as replayed."""
     trials, fits = _replayed(sample, fits, settings.seed)
-    runs = dict(list(trials.groupby("participant", observed=True)))
-    parts, by_name = [], {model.name: model for model in models}
-    for done, fit in enumerate(fits.to_dict("records")):
-        progress("Checking the fitted models", done, len(fits))
-        own = runs[fit["participant"]]
-        played = replay(own, fit, MODEL_REPLICATES, settings.seed, model=by_name[fit["model"]])
-        parts.append(_cell_means(own, played, sample.design).assign(model=fit["model"]))
-    if not parts:
+    if fits.empty:
         return pd.DataFrame()
-    keys = ["model", "statistic", "trial_type", "level"]
-    means = pd.concat(parts).dropna(subset=0).groupby(keys, sort=False).mean()
+    cells = pd.MultiIndex.from_arrays(
+        [trials["trial_type"].astype("str").replace(POOLED_TYPES), levels_of(trials)]
+    )
+    cell, cells = cells.factorize(sort=True)
+    tested = trials["phase"].isin(sample.design.test_phases).to_numpy()
+    timed = tested & (trials["reshown"].fillna(0).to_numpy() != 1 if "reshown" in trials else True)
+    member = np.array([tested, timed])[..., None] & (cell[:, None] == np.arange(len(cells)))
+    observed, root, parts = _outcomes(trials), seed_sequence(settings.seed), {}
+    for done, model in enumerate(models):
+        runs = {run.participant: run for run in model.runs(trials)}
+        own = fits[fits["model"] == model.name].to_dict("records")
+        people = np.empty((len(own), len(observed), 1 + MODEL_REPLICATES, len(cells)))
+        for place, fit in enumerate(own):
+            progress("Checking the fitted models", done * len(own) + place, len(fits))
+            run, values = runs[fit["participant"]], posterior_values(model, fit, MODEL_REPLICATES)
+            played = model.replay(values, trials, run, stream(root, run.participant))
+            people[place] = _cell_means(observed[:, run.rows], played, member[:, run.rows])
+        parts[model.name] = _over_people(people, cells)
+    means = pd.concat(parts, names=["model", "statistic", "trial_type", "level"]).dropna(subset=0)
     checks = means[[0]].set_axis(["observed"], axis="columns")
     spread = means.drop(columns=0).quantile([0.5, 0.025, 0.975], axis="columns").T
     checks[["predicted", "low", "high"]] = spread.to_numpy()
@@ -96,26 +108,28 @@ def model_checks(
     return checks.reset_index()
 
 
-def _cell_means(own: pd.DataFrame, played: pd.DataFrame, design: Design) -> pd.DataFrame:
-    """A row per cell and statistic, with the participant in column 0 and then each replay."""
+def _outcomes(trials: pd.DataFrame) -> Floats:
+    """A row of errors and a row of times, with NaN for time-outs and other keys."""
+    errors = 1 - trials["goal_consistent"].to_numpy(float, na_value=np.nan)
+    return np.array([errors, np.where(np.isnan(errors), np.nan, trials["rt_ms"])])
 
-    def stacked(column: str) -> NDArray[np.float64]:
-        both = [table[column].to_numpy(float, na_value=np.nan) for table in (own, played)]
-        return np.concatenate(both).reshape(-1, len(own))
 
-    errors = 1 - stacked("goal_consistent")
-    times = np.where(np.isnan(errors), np.nan, stacked("rt_ms"))
-    if "reshown" in own:
-        times[:, own["reshown"].fillna(0).to_numpy() == 1] = np.nan
-    tested = own["phase"].isin(design.test_phases).to_numpy()
-    types = own["trial_type"].astype("str").replace(POOLED_TYPES)
-    cells = pd.MultiIndex.from_arrays([types, levels_of(own)], names=["trial_type", "level"])
-    values = {"error_rate": errors, "rt_ms": times}
-    means = {
-        name: pd.DataFrame(each.T, cells)[tested].groupby(cells.names).mean()
-        for name, each in values.items()
-    }
-    return pd.concat(means, names=["statistic"]).reset_index()
+@np.errstate(invalid="ignore")  # a cell without responses has no mean
+def _cell_means(own: Floats, played: pd.DataFrame, member: NDArray[np.bool_]) -> Floats:
+    """[statistic, the participant and then each replay, cell]."""
+    replays = _outcomes(played).reshape(len(own), -1, own.shape[1])
+    values = np.concatenate([own[:, None], replays], axis=1)
+    means: Floats = np.nan_to_num(values) @ member / (1.0 * np.isfinite(values) @ member)
+    return means
+
+
+@np.errstate(invalid="ignore")
+def _over_people(people: Floats, cells: pd.MultiIndex) -> pd.DataFrame:
+    """A row per statistic and cell. A person's replays count only where the person has a mean."""
+    counted = np.isfinite(people) & np.isfinite(people[:, :, :1])
+    means = np.where(counted, people, 0).sum(axis=0) / counted.sum(axis=0)
+    tables = (pd.DataFrame(each.T, cells) for each in means)
+    return pd.concat(dict(zip(("error_rate", "rt_ms"), tables, strict=True)))
 
 
 def latent_courses(
@@ -137,5 +151,5 @@ def _replayed(sample: Sample, fits: pd.DataFrame, seed: int) -> tuple[pd.DataFra
     refused = fits.loc[fits["status"] == "refused", "participant"]
     people = fits.loc[~fits["participant"].isin(refused), "participant"].unique()
     people = np.random.default_rng(seed).permutation(np.asarray(people))[:MOST_REPLAYED]
-    trials = sample.trials
-    return trials[trials["participant"].isin(people)], fits[fits["participant"].isin(people)]
+    trials = sample.trials[sample.trials["participant"].isin(people)].reset_index(drop=True)
+    return trials, fits[fits["participant"].isin(people)]
