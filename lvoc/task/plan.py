@@ -108,7 +108,9 @@ def _facts(design: Design) -> Iterator[Facts]:
             if not kind.trials or kind.phase not in levels:
                 continue
             level, pairs = levels[kind.phase], kind.pairs
-            looks = {cue.name: {look[cue.name] for look in kind.looks} for cue in design.cues}
+            looks: Facts = {
+                cue.name: {look[cue.name] for look in kind.looks} for cue in design.cues
+            }
             if design.counterbalance:
                 pairs = [(name, name) for name in design.color_names]
                 looks = {cue.name: set(cue.levels) for cue in design.cues}

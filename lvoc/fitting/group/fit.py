@@ -104,7 +104,8 @@ class Agents(NamedTuple):
             return np.diag(widening * target.typical_errors**2)
         # The inverse of a sample's covariance is too large by this (Hartlap et al., 2007).
         widening *= (len(studies) - 1) / (len(studies) - studies.shape[1] - 2)
-        return widening * np.cov(studies.T) + np.diag((FLOOR * target.typical_errors) ** 2)
+        floor = np.diag((FLOOR * target.typical_errors) ** 2)
+        return np.asarray(widening * np.cov(studies.T) + floor)
 
 
 def fit_group(

@@ -43,7 +43,7 @@ class Transfer(NamedTuple):
         """These agents as two or more studies, with about so many in each group."""
         rounds = np.arange(len(self.group)).reshape(-1, self.group.max() + 1)  # dealt in turn
         parts = np.array_split(rounds, max(len(rounds) // per_group, 2))
-        return [Transfer(*(field[part.ravel()] for field in self)) for part in parts]
+        return [Transfer._make(field[part.ravel()] for field in self) for part in parts]
 
     def counts(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """(errors, responses), by participant and trial type."""

@@ -119,7 +119,7 @@ def _run(scenario: Scenario, batch: _Batch) -> Floats:
         people = range(first, first + batch.n)
         run = partial(responses.test, outcome="error", alpha=plan.alpha, people=people)
         table = run(specs)
-        numbers = {
+        numbers: dict[str, tuple[float | None, ...]] = {
             name: (test["estimate"], test["se"], sign_of(test, plan.alpha))
             for name, test in table.to_dict("index").items()
         }
