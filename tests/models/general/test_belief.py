@@ -21,6 +21,7 @@ from lvoc.models.general.belief import (
     variance,
 )
 from lvoc.models.general.controller import Controller
+from lvoc.models.general.parameters import RULES
 from lvoc.paradigms import Paradigm
 
 
@@ -100,7 +101,9 @@ class Maltransfer(Paradigm):
 
 def test_the_dense_learner_equals_the_maltransfer_models():
     arrays, rng = Arrays(Maltransfer()), np.random.default_rng(0)
-    task, state, settings = arrays.at("lvoc", Controller(arrays.paradigm).named({"prior_sd": 0.8}))
+    task, state, settings = arrays.at(
+        RULES["lvoc"], Controller(arrays.paradigm).named({"prior_sd": 0.8})
+    )
     order, record = arrays.stimuli.shuffled(1, rng), np.empty((4, 1, 512))
     interference.play(task, state[None], order, settings, rng, record)
     rts, correct, controls, _ = record[:, 0]

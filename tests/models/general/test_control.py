@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 
 from lvoc.models import control
 from lvoc.models.general.control import ascend, best_signal
-from lvoc.models.general.parameters import settings
+from lvoc.models.general.parameters import RULES, settings
 from lvoc.paradigms import Controller, Krebs2010
 
 values, intensities = st.floats(-20, 60), st.floats(0, 1)
 
 
 def settings_with(**given):
-    return settings("lvoc", Controller(Krebs2010()).named(given))
+    return settings(RULES["lvoc"], Controller(Krebs2010()).named(given))
 
 
 @given(values, intensities, st.floats(0.2, 6), st.floats(-4, 1), st.booleans())

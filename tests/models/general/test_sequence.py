@@ -5,6 +5,7 @@ from lvoc.models.general import sequence
 from lvoc.models.general.arrays import Arrays
 from lvoc.models.general.belief import MEANS
 from lvoc.models.general.controller import Controller
+from lvoc.models.general.parameters import RULES
 from lvoc.paradigms import SequenceParadigm, simulate
 
 
@@ -34,7 +35,7 @@ class Detour(SequenceParadigm):
 
 def after_one_trial(paradigm):
     arrays, record = Arrays(paradigm), np.empty((3, 1, 1))
-    task, state, settings = arrays.at("lvoc", Controller(paradigm).named({}))
+    task, state, settings = arrays.at(RULES["lvoc"], Controller(paradigm).named({}))
     order, rng = np.zeros((1, 1), np.int32), np.random.default_rng(0)
     sequence.play(task, state[None], order, settings, rng, record)
     assert record[:, 0, 0] == pytest.approx([0.3 + 2 * 0.1, 1, 2])
