@@ -19,11 +19,11 @@ from lvoc_app.exports.export import export
 from lvoc_app.exports.request import ExportRequest
 from lvoc_app.exports.selection import selection_for
 from lvoc_app.jobs import leases
-from lvoc_app.runs.oversight import exclude, withdraw
+from lvoc_app.runs.oversight import withdraw
 from lvoc_app.studies.store import set_state
 from tests.admin.browsing import text_of
 from tests.jobs.working import Wavering, act_on, do_jobs, jobs_of, play_agents
-from tests.serving import stored, study_spec
+from tests.serving import exclude, stored, study_spec
 
 STUDY = "/admin/studies/stroop"
 RESULTS, REPORT = f"{STUDY}/results?kind=agent", f"{STUDY}/report?kind=agent"

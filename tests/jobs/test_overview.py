@@ -5,9 +5,9 @@ from lvoc_app.database.derived import queue
 from lvoc_app.exports.selection import select_runs
 from lvoc_app.exports.tables import whole_table
 from lvoc_app.jobs import overview
-from lvoc_app.runs.oversight import exclude
 from lvoc_app.studies.store import study_named
 from tests.jobs.working import act_on, do_jobs, play_agents
+from tests.serving import exclude
 
 
 def test_the_figure_shows_the_included_runs_and_reads_each_once(http, database, monkeypatch):
