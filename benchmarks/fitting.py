@@ -1,4 +1,4 @@
-"""The CPU time of one fit with its transfer score, by model and by the length of the run."""
+"""The CPU time of one fit with its transfer score, by model, by design and by who played."""
 
 import importlib.util
 import time
@@ -28,23 +28,46 @@ def run() -> Iterator[Row]:
         ("A Q-learner", f"{EXAMPLES}/q_learning.py:QLearner", AGENTS, PAPER, "wsls", 3),
         ("hybrid", "hybrid", AGENTS, PAPER, "lvoc", 3),
         ("The forgetting model", f"{EXAMPLES}/forgetting.py:Forgetting", FEW, PAPER, "lvoc", 20),
-        ("LVOC on 10× the trials", "lvoc", FEW, TENFOLD, "lvoc", 15),
+        ("LVOC on 10× the trials", "lvoc", AGENTS, TENFOLD, "lvoc", 15),
+        ("LVOC on the cued design", "lvoc", AGENTS, lvoc.example_design("cued"), "lvoc", None),
     ):
-        seconds, fits = _fits(model, agents, design)
-        ratio, rough = seconds / base[peer], int(fits["status"].eq("unconverged").sum())
-        times = f"{seconds:.2f} s, {rough} of {agents} unconverged", f"{base[peer]:.2f} s ({peer})"
-        yield Row(work, *times, f"{ratio:.1f}×", f"{most}× at most", ratio <= most and not rough)
+        yield _row(work, *_fits(model, agents, design), base[peer], peer, most)
+    for player in ("hybrid", "keys"):
+        trials = lvoc.simulate(player, AGENTS, 0, spread=True)
+        seconds, fits = _timed(trials, "lvoc", PAPER, 0)
+        yield _row(f"LVOC on agents of {player}", seconds, fits, base["lvoc"], "lvoc", None)
+        gaps = (fits["log_evidence"] - _timed(trials, "lvoc", PAPER, 1)[1]["log_evidence"]).abs()
+        yield Row(
+            "Their evidence with another seed",
+            f"off by {gaps.mean():.2f}, at most {gaps.max():.2f}",
+        )
+
+
+def _row(
+    work: str, seconds: float, fits: pd.DataFrame, base: float, peer: str, most: int | None
+) -> Row:
+    ratio, rough = seconds / base, int(fits["status"].eq("unconverged").sum())
+    times = f"{seconds:.2f} s, {rough} of {len(fits)} unconverged", f"{base:.2f} s ({peer})"
+    target = f"{most}× at most, converged" if most else "converged"
+    return Row(work, *times, f"{ratio:.1f}×", target, ratio <= (most or ratio) and not rough)
 
 
 def _fits(model: str, agents: int = AGENTS, design: Design = PAPER) -> tuple[float, pd.DataFrame]:
-    """The mean time over agents from the recovery ranges, after compiling."""
+    """To the model's own agents, from the recovery ranges."""
     (specification,), rng = specify(model), np.random.default_rng(0)
     true = {name: ends.draw(agents, rng) for name, ends in ranges(specification).items()}
     trials = lvoc.simulate(model, agents, 0, design=design, **true)  # type: ignore[arg-type]
-    lvoc.log_likelihood(trials[:100], model, design=design)
+    return _timed(trials, model, design, 0)
+
+
+def _timed(
+    trials: pd.DataFrame, model: str, design: Design, seed: int
+) -> tuple[float, pd.DataFrame]:
+    """The mean time of a fit, after compiling."""
+    lvoc.fit(trials[:100], model, design=design)
     start = time.process_time()
-    fits = lvoc.fit(trials, model, 0, design=design, workers=1)
-    return (time.process_time() - start) / agents, fits
+    fits = lvoc.fit(trials, model, seed, design=design, workers=1)
+    return (time.process_time() - start) / len(fits), fits
 
 
 def reference_seconds() -> float:

@@ -45,10 +45,14 @@ class Specification:
     @property
     def plateaus(self) -> list[dict[str, float]]:
         """Those of the model's plateaus that the fit can reach, and that leave something to fit."""
+
+        def reachable(name: str, value: float) -> bool:
+            return name in self.priors and self.priors[name].low < value < self.priors[name].high
+
         return [
             dict(held)
             for held in self.model.plateaus
-            if all(name in self.priors for name in held) and len(held) < len(self.priors)
+            if all(reachable(*each) for each in held.items()) and len(held) < len(self.priors)
         ]
 
     def holding(self, name: str, value: float) -> "Specification":

@@ -42,7 +42,7 @@ def judge(posterior: Posterior) -> Verdict:
     elif not posterior.converged:
         notes.append(
             "The search did not converge, so take the estimates, intervals and scores as rough. "
-            "That is common when a model suits a person badly."
+            "That can happen when a model suits a person badly."
         )
     if "lapse" in specification.priors:
         lapse = sampler.weights @ specification.values_at(sampler.scores)["lapse"]
