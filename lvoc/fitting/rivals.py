@@ -18,6 +18,7 @@ _FRESH_WIDTHS = (0.4, 1.0, 1.5)
 _SAME_PLACE, _CONTRADICTED, _RETURNING, _ELSEWHERE = 2.0, 2.0, 5.0, 7.0  # in posterior SDs
 _WITHIN_REACH = 6.0  # nats below a typical draw
 _NEGLIGIBLE = 4.0  # nats of evidence
+_COMPARISONS, _BETTER_GUIDE = 16, 0.5  # draws, and the nats that a guide must gain on them
 _THIN, _AT_A_BOUND = 0.02, 3.0  # in prior SDs
 
 
@@ -58,8 +59,22 @@ def challenged(
         place = _promising_place(posterior, most_particles)
         if not (place and challenge(place)):
             break
-    posterior = refine(posterior, effective, most_particles)
+    posterior = refine(_guided_afresh(posterior), effective, most_particles)
     return posterior._replace(outdone=_outdone(posterior, np.array(tried), most_particles))
+
+
+def _guided_afresh(posterior: Posterior) -> Posterior:
+    """A guide that has followed the search can still favour the histories of where it began."""
+    sampler, likelihood, _ = posterior
+    if len(likelihood.guides) != 1:
+        return posterior
+    fresh, _ = likelihood.unguided.guided(sampler.shape.mean)
+    points = sampler.typical(_COMPARISONS, likelihood.rng)
+    gains = fresh(points) - likelihood(points)
+    if not gains.mean() > _BETTER_GUIDE + gains.std() / math.sqrt(_COMPARISONS):
+        return posterior
+    *_, settled = settling(Posterior(sampler.afresh(), fresh))
+    return settled
 
 
 def _contradicted(posterior: Posterior, others: Iterable[Posterior]) -> bool:
