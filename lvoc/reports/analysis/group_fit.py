@@ -116,7 +116,7 @@ def _parameters(row: pd.Series) -> str:
         f"{name} {row[name]:z.2f}"
         + f" [{row[f'{name}_low']:z.2f}, {row[f'{name}_high']:z.2f}]" * pd.notna(row[f"{name}_low"])
         for name in names
-    )
+    ).replace("-", "−")
 
 
 def _winner(target: str, fits: pd.DataFrame) -> str:
@@ -127,8 +127,8 @@ def _winner(target: str, fits: pd.DataFrame) -> str:
     lead = second["bic"] - best["bic"]
     if lead < max(STRONG_LEAD, 2 * (best["bic_se"] ** 2 + second["bic_se"] ** 2) ** 0.5):
         return (
-            f"On the {target}, {best['model']} and {second['model']} fit best, and a lead of "
-            f"{lead:,.1f} BIC points is too small to choose between them."
+            f"On the {target}, {best['model']} fits best, but a lead of {lead:,.1f} BIC points is "
+            f"too small to choose it over {second['model']}."
         )
     doubt = "" if fits["converged"].all() else " Not every search converged, so this may be wrong."
     return (

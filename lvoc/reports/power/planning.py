@@ -71,7 +71,7 @@ def power(
         if smallest_effect is not None:
             raise InputError("effects come from a model or from a smallest effect, not from both")
         source = agents_of(resolve(model), preset or DEFAULT_PRESET, values, spreads or {}, fitted)
-        basis = f"the {source.model.name} model"
+        basis = f"the {source.model.title} model"
     else:
         if preset is not None or spreads:
             raise InputError(

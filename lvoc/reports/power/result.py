@@ -48,6 +48,10 @@ class Power:
             return pd.DataFrame(rows, columns=["name", "value", "meaning"])
         people = pd.DataFrame(source.people)
         scatter = pd.Series(source.spreads, dtype=float).reindex(people.columns, fill_value=0)
+        for name, leader in ((each.name, each.default) for each in source.model.parameters):
+            follows = isinstance(leader, str) and people[name].equals(people[leader])
+            if follows and name not in source.spreads:
+                scatter[name] = scatter[leader]
         spread = (people.var(ddof=0) + scatter**2) ** 0.5
         table = pd.DataFrame({"value": people.mean(), "sd_between_people": spread})
         return table.rename_axis("name").reset_index()
