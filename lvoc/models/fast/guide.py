@@ -103,25 +103,26 @@ def improved(
     Each new one follows the best histories so far. A poor guide's estimates fall short, so the best
     is the one whose log estimates are highest.
     """
-    guides, estimates = [guide], []
+    latest, leader, estimates = guide, guide, []
     histories: list[Floats] = []
     while True:
         drawn = np.zeros((_FILTERS, len(trials), 2), np.float32)
-        estimates.append(filtered(guides[-1], drawn))
+        estimates.append(filtered(latest, drawn))
         if not (len(trials) and np.isfinite(estimates[-1]).all()):
             return guide, 0.0
         histories.extend(drawn)
         heights, spreads = np.mean(estimates, axis=1), np.std(estimates, axis=1, ddof=1)
-        best, *others = np.argsort(-heights)
+        best, *others = np.argsort(-heights, kind="stable")
+        leader = latest if best == len(estimates) - 1 else leader
         # A guide can be steady and yet wrong, so a second must agree, allowing for its noise.
         hopes = heights[others] + np.minimum(spreads[others], _NOISY) ** 2 / 2
         agreed = spreads[best] < _STEADY and (hopes > heights[best] - _AGREED).any()
-        if agreed or len(guides) == _MOST_GUIDES:
+        if agreed or len(estimates) == _MOST_GUIDES:
             error = math.hypot(spreads[best], spreads[0]) / math.sqrt(_FILTERS)
-            return guides[best], max(heights[best] - heights[0] - error, 0.0)
+            return leader, max(heights[best] - heights[0] - error, 0.0)
         kept = np.argsort(np.ravel(estimates))[-_FILTERS - len(histories) // 3 :]
         stiffness = 1.0 if spreads[best] > _LOST else _SOFT
-        guides.append(Guide.following(np.array(histories)[kept], values, trials, stiffness))
+        latest = Guide.following(np.array([histories[k] for k in kept]), values, trials, stiffness)
 
 
 @kernel
