@@ -71,10 +71,10 @@ def test_predictions_never_look_ahead():
         np.testing.assert_array_equal(*both)
 
 
-def test_a_guide_travels_light():
+def test_a_guide_travels_without_its_tilts_and_makes_them_again():
     guided, _ = MODEL.guided(VALUES, keys_run("cued"), np.random.default_rng(0))
     packed = pickle.dumps(guided)
-    assert len(packed) < guided.guide.tilts.senses.nbytes / 10
+    assert "tilts" in vars(guided.guide).keys() - vars(pickle.loads(packed).guide).keys()
     both = (
         estimates(run, 3, 16, np.random.default_rng(1)) for run in (guided, pickle.loads(packed))
     )

@@ -8,10 +8,11 @@ however poor the guide is (a twisted filter; Whiteley & Lee, 2014; Heng et al., 
 Full control has the chance T(z), where z is the value of control over its scale. Around some
 reference histories, trial u's z moves linearly with the departures x from their mean:
 
-    x = Σ (c − mean c)·(1, payoff), summed for each stimulus          δz_u = senses_u·x
+    x = Σ (c − mean c)·(1, surplus)          δz_u = senses_u·x
 
-and the log chance of the references' signal on that trial is about slope·δz − bend·δz²/2. Their
-sum over the later trials is the tilt.
+where the sums are kept for each cell of the cues and for each ink-word pair, and a trial's surplus
+is its payoff less its cell's usual one. The log chance of the references' signal on trial u is about
+slope·δz − bend·δz²/2, and the sum of that over the later trials is the tilt.
 """
 
 import math
@@ -24,8 +25,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lvoc.compiled import kernel
-from lvoc.models import belief
-from lvoc.models.fast.belief import effort, shape_after
+from lvoc.models import belief, control
+from lvoc.models.fast.belief import shape_after
 from lvoc.models.fast.lanes import WIDTH, Floats, add, add_outer, aligned
 from lvoc.models.fast.student import student_cdf, student_falloff, student_peak
 from lvoc.models.parameter import Values
@@ -45,8 +46,12 @@ _FAINTEST = 1e-6  # of a signal, so that every trial has a gain
 _BLANK = blank_record(belief.LATENTS, belief.STATE)
 
 STEP = np.dtype(
-    [(name, np.uint32) for name in ("place", "width")]  # in x: of its stimulus, and of all so far
-    + [(name, np.float32) for name in ("control", "payoff", "slope", "bend", "reward", "price")]
+    # The stimulus by its first appearance; then where in x its cell, its pair and all so far are.
+    [(name, np.uint32) for name in ("stimulus", "cell", "pair", "width")]
+    + [
+        (name, np.float32)
+        for name in ("control", "payoff", "surplus", "slope", "bend", "reward", "price")
+    ]
 )
 
 _features, _moments = compilable(belief.features), compilable(belief.moments)
@@ -73,13 +78,17 @@ class Guide:
     @classmethod
     def following(cls, histories: Floats, values: Values, trials: Trials, stiffness: float) -> Self:
         """`histories[k, t]` is a signal and its z. `stiffness` multiplies the bends."""
-        shown = [trials[name] + 1 for name in ("word", "ink", "cue1", "cue2")]
-        codes = np.ravel_multi_index(shown, [COLOR_COUNT + 1] * len(shown))
-        _, firsts, stimuli = np.unique(codes, return_index=True, return_inverse=True)
         steps = np.zeros(len(trials), STEP)
-        steps["place"] = 2 * firsts.argsort().argsort()[stimuli]
-        steps["width"] = np.maximum.accumulate(steps["place"]) + 2
         _fit_steps(steps, histories, stiffness)
+        cells = _numbered(COLOR_COUNT * trials["cue2"] + trials["cue1"])
+        pairs = _numbered(COLOR_COUNT * trials["ink"] + trials["word"])
+        steps["stimulus"] = _numbered(COLOR_COUNT**2 * cells + pairs)
+        steps["cell"], steps["pair"] = 2 * cells, 2 * (cells.max() + 1 + pairs)
+        steps["width"] = np.maximum.accumulate(steps["pair"]) + 2
+        payoffs = trials["points"] - values["time_cost"] * trials["rt"] - control.effort(1, 0.5)
+        shares = steps["control"] + _FAINTEST
+        usual = np.bincount(cells, shares * payoffs) / np.bincount(cells, shares)
+        steps["payoff"], steps["surplus"] = payoffs, payoffs - usual[cells]
         return cls(steps, values, trials)
 
     @cached_property
@@ -125,53 +134,71 @@ def improved(
         latest = Guide.following(np.array([histories[k] for k in kept]), values, trials, stiffness)
 
 
+def _numbered(codes: NDArray[np.integer]) -> NDArray[np.intp]:
+    """From 0, in order of first appearance."""
+    _, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
+    return firsts.argsort().argsort()[places]
+
+
 @kernel
 def _fit_steps(steps: NDArray[np.void], histories: Floats, stiffness: float) -> None:
     count = len(histories)
     for t in range(len(steps)):
-        freedom, control, mean, bend = 2 * shape_after(t), 0.0, 0.0, 0.0
+        freedom, signal, mean, bend = 2 * shape_after(t), 0.0, 0.0, 0.0
         peak = student_peak(freedom)
         for k in range(count):
             side = 1 if histories[k, t, 0] > 0.5 else -1
             z = max(side * histories[k, t, 1], -10.0)
             slope = peak * student_falloff(z, freedom) / student_cdf(z, freedom)
-            control, mean = control + histories[k, t, 0] / count, mean + side * slope / count
+            signal, mean = signal + histories[k, t, 0] / count, mean + side * slope / count
             bend += slope * z * (freedom + 1) / (freedom + z * z) / count
         # Less the slopes' variance, since a signal that is in doubt can follow z (Louis, 1982).
         bend = stiffness * max(bend + mean * mean, 0.0)
-        steps[t].control, steps[t].slope, steps[t].bend = control, mean, bend
+        steps[t].control, steps[t].slope, steps[t].bend = signal, mean, bend
 
 
 @kernel
 def _sense(tilts: Tilts, states: NDArray[np.void], values: Values, trials: Trials) -> None:
-    """Follow the mean history, and differentiate each z by each stimulus's count and payoffs."""
-    state, p, most = states[0], values[0], tilts.senses.shape[1] // 2
-    means, places = np.empty(most), np.empty((most, 7), np.int64)
+    """Follow the mean history, and differentiate each z by each stimulus's count and surplus."""
+    state, p, steps, most = states[0], values[0], tilts.steps, len(trials)
+    places, firsts = np.empty((most, 7), np.int64), np.empty(most, np.int64)
+    means, exact, members = np.empty(most), np.empty((most, 2)), np.zeros(tilts.senses.shape[1])
     gains = np.zeros(len(state.gain) + 1)  # the last stands for a feature that the design lacks
-    met, rate, cost = 0, 1.0, effort(1.0, 0.5)
+    met, rate = 0, 1.0
     for t in range(len(trials)):
-        step, trial, senses = tilts.steps[t], trials[t], tilts.senses[t]
-        step.payoff = trial.points - p.time_cost * trial.rt - cost
+        step, trial, senses = steps[t], trials[t], tilts.senses[t]
         mean, variance = _moments(state, p, trial)
         scale, signal = math.sqrt(variance * rate / shape_after(t)), max(step.control, _FAINTEST)
         z = (mean - p.effort_cost) / scale
         # A share of a trial weighs as a whole one would at the square root of its signal.
         _update(state, p, trial, math.sqrt(signal), math.sqrt(signal) * step.payoff)
-        if step.place == 2 * met:
+        if step.stimulus == met:
             for i, (feature, _) in enumerate(_features(p, trial)):
                 places[met, i] = state.places[feature] if feature >= 0 else -1
-            means[met], met = mean, met + 1
+            means[met], firsts[met], met = mean, t, met + 1
+            members[step.cell] += 1
+            members[step.pair] += 1
         for i in range(state.met):
             gains[i] = state.gain[i]
         learned = signal * (step.payoff - mean) / (1 + signal * variance)
         for r in range(met):
-            shared, its_mean = 0.0, means[r]
+            shared, its_mean, own = 0.0, means[r], steps[firsts[r]]
             for i in range(7):
                 shared += gains[places[r, i]]
             widened = 0.5 * its_mean * its_mean / rate - shared * shared / variance
-            senses[2 * r] = -shared * its_mean / scale - z / 2 * widened
-            senses[2 * r + 1] = shared / scale + z / 2 * its_mean / rate
+            by_payoff = shared / scale + z / 2 * its_mean / rate
+            by_count = -shared * its_mean / scale - z / 2 * widened
+            exact[r, 0], exact[r, 1] = by_count + by_payoff * (own.payoff - own.surplus), by_payoff
             means[r] += shared * learned
+        # A cell gets the mean over its stimuli, and a pair the mean of what is then left.
+        for r in range(met):
+            cell = steps[firsts[r]].cell
+            for i in range(2):
+                senses[cell + i] += exact[r, i] / members[cell]
+        for r in range(met):
+            cell, pair = steps[firsts[r]].cell, steps[firsts[r]].pair
+            for i in range(2):
+                senses[pair + i] += (exact[r, i] - senses[cell + i]) / members[pair]
         rate += (learned * (step.payoff - mean) + (1 - signal) * step.payoff**2) / 2
 
 
@@ -180,10 +207,12 @@ def _look_back(tilts: Tilts, bends: Floats, slopes: Floats) -> None:
     """Sum the later trials' quadratics in x, from the last trial to the first."""
     for t in range(len(tilts.steps) - 1, -1, -1):
         step, crowding = tilts.steps[t], tilts.crowding[t]
-        count, payoff = step.place, step.place + 1
-        add(crowding, 1.0, bends[count])
-        add(crowding, step.payoff, bends[payoff])
-        step.reward = slopes[count] + step.payoff * slopes[payoff]
-        step.price = crowding[count] + step.payoff * crowding[payoff]
+        step.reward = step.price = 0
+        for place in (step.cell, step.pair):
+            add(crowding, 1.0, bends[place])
+            add(crowding, step.surplus, bends[place + 1])
+        for place in (step.cell, step.pair):
+            step.reward += slopes[place] + step.surplus * slopes[place + 1]
+            step.price += crowding[place] + step.surplus * crowding[place + 1]
         add(slopes, step.slope, tilts.senses[t])
         add_outer(bends, step.bend, tilts.senses[t], step.width)

@@ -313,9 +313,11 @@ def _tilt(step: Record, reward: Lanes, foreseen: Lanes, signal: Lanes) -> Lanes:
 
 @inlined
 def _depart(memory: Floats, spare: int, step: Record, signal: Lanes, tilt: Lanes) -> None:
-    departure, own = signal - step.control, spare + _DEPARTURES + step.place * WIDTH
-    store(memory, own, load(memory, own) + departure)
-    store(memory, own + WIDTH, load(memory, own + WIDTH) + departure * step.payoff)
+    departure = signal - step.control
+    for place in (step.cell, step.pair):
+        own = spare + _DEPARTURES + place * WIDTH
+        store(memory, own, load(memory, own) + departure)
+        store(memory, own + WIDTH, load(memory, own + WIDTH) + departure * step.surplus)
     store(memory, spare + _TILTED, load(memory, spare + _TILTED) + tilt)
 
 
