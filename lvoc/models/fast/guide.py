@@ -11,8 +11,8 @@ reference histories, trial u's z moves linearly with the departures x from their
     x = Σ (c − mean c)·(1, surplus)          δz_u = senses_u·x
 
 where the sums are kept for each cell of the cues and for each ink-word pair, and a trial's surplus
-is its payoff less its cell's usual one. The log chance of the references' signal on trial u is about
-slope·δz − bend·δz²/2, and the sum of that over the later trials is the tilt.
+is its payoff less its cell's usual one. The log chance of the references' signal on trial u is
+about slope·δz − bend·δz²/2, and the sum of that over the later trials is the tilt.
 """
 
 import math
