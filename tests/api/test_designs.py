@@ -45,3 +45,16 @@ def test_orders_are_taken_in_turn_and_a_blocks_name_stays_on_the_server(http, da
         for run in stored(database, runs)
     }
     assert len(orders) == 6
+
+
+ROTATING = example_design("cued").changed(counterbalance=True)
+
+
+@pytest.mark.parametrize("spec", [study_spec(ROTATING)], ids=["cued"])
+def test_a_groups_next_person_meets_the_cues_in_other_roles(http, database):
+    for player in (Player(http) for _ in range(6)):
+        player.enrol()
+        player.play(blocks=2)
+    turns = {run.id: run.turn for run in stored(database, runs)}
+    naming = [row for row in stored(database) if row.word and row.rewarded_task == "cn"]
+    assert {(turns[row.run_id], row.cue2) for row in naming} == {(0, "box"), (1, "oval")}

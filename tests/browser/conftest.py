@@ -114,7 +114,7 @@ def accessible():
 @pytest.fixture(scope="session")
 def common_server(tmp_path_factory):
     data = tmp_path_factory.mktemp("browser") / "data"
-    server = Server(ServerSettings(data, None, PASSWORD, AGENT_KEY)).start()
+    server = Server(ServerSettings(data, None, PASSWORD, AGENT_KEY), worker=False).start()
     yield server
     server.kill()
 

@@ -8,8 +8,6 @@ from tests.serving import study_spec
 INSTANT = dict.fromkeys(("feedback_ms", "blank_ms", "training_correct_ms", "training_wrong_ms"), 0)
 TEN_TRIALS = {"phases": ["transfer"], "transfer_trials": 10, "groups": [20], "deadline_ms": 30_000}
 NO_QUESTIONS = {"color_blindness": False, "quiz": False, "other_studies": False}
-_NO_FITS = """CREATE TRIGGER no_fits_{0} BEFORE INSERT ON jobs WHEN NEW.study_id = {0}
-    BEGIN SELECT RAISE(IGNORE); END"""
 
 
 def quick_spec(design=None, screening=None, **settings):
@@ -26,11 +24,9 @@ class ServedStudy:
 
     @classmethod
     def opened(cls, server, spec):
-        """Add a study whose runs are not fitted, as a fit costs more than the test does."""
         with server.database() as database, database.writing() as connection:
-            study = create_study(connection, spec)
+            create_study(connection, spec)
             set_state(connection, spec.name, "open")
-            connection.exec_driver_sql(_NO_FITS.format(study.id))
         return cls(server, spec.name)
 
     def change(self, action, *arguments):

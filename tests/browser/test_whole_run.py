@@ -1,4 +1,4 @@
-"""The whole job: a person plays, and the lab signs in, exports the trials and sees the fit."""
+"""The whole job: a person plays, and the lab signs in, sees the results and exports the trials."""
 
 import csv
 import random
@@ -10,6 +10,8 @@ from tests.serving import PASSWORD, SHORT, study_spec
 
 BRISK = {"feedback_ms": 30, "blank_ms": 20, "training_correct_ms": 30, "training_wrong_ms": 30}
 PAPER_TRIALS = 80 + 520
+LOADED = "[...document.querySelectorAll('figure img')].filter(img => img.naturalWidth).length"
+FIT_MS = 300_000  # the first fit on a machine compiles the kernels
 
 
 def pays_for_the_ink(phase, word, ink):
@@ -20,9 +22,42 @@ def pays_for_the_ink(phase, word, ink):
     return by_ink != by_word
 
 
-def test_a_person_plays_and_the_lab_exports_the_trials_and_sees_the_fit(serve, new_person, page):
+def downloaded(page, control):
+    with page.expect_download() as download:
+        control.click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def see_the_results(page, accessible, admin, participant):
+    """They arrive without a reload, and every page of them is accessible."""
+    page.goto(f"{admin}/runs/{participant}")
+    page.get_by_label("Admin password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    page.get_by_role("heading", name="The parameters of LVOC").wait_for(timeout=FIT_MS)
+    page.wait_for_function(f"() => {LOADED} === 5")
+    accessible(page)
+
+    page.get_by_role("link", name="Results", exact=True).click()
+    page.get_by_text("Totals over 1 participant").wait_for()
+    page.wait_for_function(f"() => {LOADED} === 3")
+    accessible(page)
+    for path in ("studies/stroop/report", "studies/stroop/results?kind=agent", "gallery"):
+        page.goto(f"{admin}/{path}")
+        accessible(page)
+
+    page.goto(f"{admin}/studies/stroop/exports")
+    page.get_by_label("Table", exact=True).select_option("fits")
+    accessible(page)
+    fits = downloaded(page, page.get_by_role("button", name="Download", exact=True))
+    assert [fit["participant"] for fit in fits] == [participant] * 3
+
+
+def test_a_person_plays_and_the_lab_sees_the_results_and_exports_the_trials(
+    serve, new_person, page, accessible
+):
     design = SHORT | BRISK | {"deadline_ms": 30_000}
-    spec = study_spec(design, payment={"bonus_per_point": "0.01"}, plan={"models": ["lvoc"]})
+    spec = study_spec(design, payment={"bonus_per_point": "0.01"})
     study, chance, breaks = ServedStudy(serve(spec), "stroop"), random.Random(1), []
 
     def think(word, ink):
@@ -50,14 +85,8 @@ def test_a_person_plays_and_the_lab_exports_the_trials_and_sees_the_fit(serve, n
         person.page.wait_for_selector("[data-debrief] p")
     assert sum(map(len, network.bodies)) / len(person.pressed) * PAPER_TRIALS < 250_000
 
-    page.goto(f"{study.server.url}/admin/studies/stroop/exports")
-    page.get_by_label("Admin password").fill(PASSWORD)
-    page.keyboard.press("Enter")
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download trials (CSV)").click()
-    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-
+    see_the_results(page, accessible, f"{study.server.url}/admin", study.run().participant)
+    rows = downloaded(page, page.get_by_role("link", name="Download trials (CSV)"))
     assert [(row["word"] or None, row["ink"], row["key"]) for row in rows] == person.pressed
     stakes = {"training": 0, "mapping_color": 5, "mapping_word": 5, "transfer": 10}
     assert [row["phase"] for row in rows] == [
@@ -82,8 +111,3 @@ def test_a_person_plays_and_the_lab_exports_the_trials_and_sees_the_fit(serve, n
     total, ending = sum(points.values()), person.at("finished")
     assert f"{points['transfer']} points from part 3 on, and {total} in all" in ending
     assert f"bonus is ${total / 100:.2f}" in ending
-
-    page.goto(f"{study.server.url}/admin/runs/{rows[0]['participant']}")
-    page.get_by_role("heading", name="The parameters of LVOC").wait_for(timeout=300_000)
-    figure = page.get_by_alt_text("How often the task that pays was done")
-    assert figure.evaluate("(image) => image.decode().then(() => image.naturalWidth)") > 0

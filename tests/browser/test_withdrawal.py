@@ -2,6 +2,7 @@
 
 import pytest
 
+from lvoc_app.database.erasure import finish_erasures
 from lvoc_app.database.tables import runs
 from lvoc_app.runs.oversight import withdraw
 
@@ -91,10 +92,12 @@ def test_the_researchers_withdrawal_ends_the_task(study, person, assert_withdraw
 
 
 def test_the_page_says_erased_only_once_it_is_true(study, person):
-    with study.server.database() as database, database.reading() as export:
-        export.execute(runs.select()).all()
-        person.withdraw()
-        assert "still removing" in person.at("withdrawn")
-        assert "is erased" not in person.at("withdrawn")
+    with study.server.database() as database:
+        with database.reading() as export:
+            export.execute(runs.select()).all()
+            person.withdraw()
+            assert "still removing" in person.at("withdrawn")
+            assert "is erased" not in person.at("withdrawn")
+        assert finish_erasures(database, study.server.settings.data)
     person.page.get_by_text("your data is erased").wait_for()
     assert "still removing" not in person.at("withdrawn")
