@@ -110,9 +110,9 @@ EXAMPLES = {
     "cued": Example(
         "The rule on frame and font",
         "The paper's logic, but the frame around the word and its font decide which task pays. "
-        "Every ink and word is equally common in every trial type, so learning which keys pay "
-        "cannot look like maltransfer. In either_color trials the frame calls for colour naming, "
-        "and in either_word trials the font does.",
+        "Every ink and word is equally common in every trial type, so the report can tell "
+        "maltransfer from learning which keys pay. In either_color trials the frame calls for "
+        "colour naming, and in either_word trials the font does.",
         _cued(),
     ),
 }
