@@ -30,10 +30,6 @@ def exclude(connection: Connection, run: Run, reason: str) -> None:
     decide(connection, [run], reason, excluding=True)
 
 
-def restore(connection: Connection, run: Run, reason: str) -> None:
-    decide(connection, [run], reason, excluding=False)
-
-
 def decide(connection: Connection, chosen: Sequence[Run], reason: str, *, excluding: bool) -> None:
     """Exclude or restore runs of one study, for one reason."""
     reason = " ".join(reason.split())
