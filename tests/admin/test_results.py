@@ -206,6 +206,16 @@ def test_a_researchers_model_reaches_runs_that_were_fitted_without_it(admin, htt
     assert model.parameter("learning_rate").meaning in admin.text(page)
 
 
+@pytest.mark.parametrize("spec", [study_spec(plan={"models": ["wsls"]})])
+def test_a_score_that_does_not_apply_is_a_dash(admin, http, database):
+    """A model has no frequency unless there is another."""
+    play_agents(http, 1)
+    do_jobs(database, "fit", "details")
+    admin.get(RESULTS)
+    do_jobs(database, "overview")
+    assert re.search(r"Win-stay, lose-shift −?\d+ 1 − − ", admin.text(RESULTS))
+
+
 @pytest.mark.parametrize("spec", [study_spec(plan={"models": ["QLearner"]})])
 def test_a_planned_model_that_the_server_lacks_is_named(admin, http, database):
     play_agents(http, 1)
