@@ -28,6 +28,7 @@ def people():
 def brief_searches(monkeypatch):
     monkeypatch.setattr(simulation_search, "EXPLORING", ((12, 0.2), (6, 0.2)))
     monkeypatch.setattr(fit, "REFINING_ROUNDS", 2)
+    monkeypatch.setattr(fit, "MOST_REWEIGHTINGS", 2)
 
 
 def drifts_in(summary):
@@ -77,7 +78,8 @@ def test_it_recovers_the_parameters_behind_the_hierarchical_models_drifts(people
 
 
 def test_a_model_that_cannot_give_the_drifts_gets_no_intervals(people, brief_searches):
-    row = fit_group(drifts_in(people), models="wsls", experiments=10, seed=0).comparison.iloc[0]
+    drifts = drifts_in(people).query("trial_type in ['both', 'neither']")
+    row = fit_group(drifts, models="wsls", experiments=10, seed=0).comparison.iloc[0]
     assert "not estimates" in row["note"]
     assert np.isnan(row["drift_controlled_low"])
 
