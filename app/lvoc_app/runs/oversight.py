@@ -26,10 +26,6 @@ LONGEST_REASON = 500
 PURGED = "purged recruiter IDs"
 
 
-def exclude(connection: Connection, run: Run, reason: str) -> None:
-    decide(connection, [run], reason, excluding=True)
-
-
 def decide(connection: Connection, chosen: Sequence[Run], reason: str, *, excluding: bool) -> None:
     """Exclude or restore runs of one study, for one reason."""
     reason = " ".join(reason.split())
