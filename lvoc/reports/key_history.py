@@ -19,7 +19,7 @@ from lvoc.task.table import coded
 RATES = (0.03, 0.1, 0.3)  # of learning; together they can stand for any rate in between
 PULLS = tuple(
     f"key_{trace}_{speed}"
-    for trace in ("value", "habit", "link")
+    for trace in ("value", "habit", "link", "worth")
     for speed in ("slow", "medium", "fast")
 )
 
@@ -29,22 +29,26 @@ def key_history(trials: pd.DataFrame, design: Design) -> pd.DataFrame:
 
     A key's value is a running mean of whether it paid, and its habit is a running mean of whether
     it was pressed. Its link is how well the present ink, word and cues predict that it pays, by
-    the Rescorla-Wagner rule. Each has a column for each of RATES.
+    the Rescorla-Wagner rule, and its worth is the same for how far the points fall short of the
+    highest stake. Each has a column for each of RATES.
     """
     who = pd.factorize(trials["participant"])[0]
     step = trials["trial"].groupby(who).rank(method="first").to_numpy(np.intp) - 1
     word, ink, response = (
         coded(trials[part], design.color_names) for part in ("word", "ink", "response")
     )
-    paid, rates = (trials["points"].to_numpy() > 0)[:, None], np.array(RATES)
+    points, rates = trials["points"].to_numpy(float)[:, None], np.array(RATES)
+    paid = points > 0
+    # Learning is linear, so the shortfall says what points would, and is 0 if stakes are equal.
+    outcomes = np.stack([paid, points - paid * points.max(initial=0)], axis=1)
 
     # A time-out's code, -1, falls on a spare key that no stimulus refers to.
     people, keys = who.max(initial=0) + 1, COLOR_COUNT + 1
     values, habits = np.full((people, keys, len(RATES)), 0.5), np.zeros((people, keys, len(RATES)))
     features = np.array([ink, word, *(coded(trials[cue.name], cue.levels) for cue in design.cues)])
-    links = np.zeros((len(features), people, features.max(initial=0) + 1, keys, len(RATES)))
+    links = np.zeros((len(features), people, features.max(initial=0) + 1, keys, 2, len(RATES)))
     every = np.arange(len(features))[:, None]
-    pulls = np.empty((len(trials), 3, len(RATES)))
+    pulls = np.empty((len(trials), 4, len(RATES)))
     order = np.argsort(step, kind="stable")
     for rows in np.split(order, np.flatnonzero(np.diff(step[order])) + 1):
         at, i, w, key = who[rows], ink[rows], word[rows], response[rows]
@@ -52,12 +56,12 @@ def key_history(trials: pd.DataFrame, design: Design) -> pd.DataFrame:
         to_ink, to_word, to_key = (links[every, at, shown, k].sum(0) for k in (i, w, key))
         pulls[rows, 0] = values[at, i] - values[at, w]
         pulls[rows, 1] = habits[at, i] - habits[at, w]
-        pulls[rows, 2] = to_ink - to_word
+        pulls[rows, 2:] = to_ink - to_word
         values[at, key] += rates * (paid[rows] - values[at, key])
         habits *= 1 - rates
         habits[at, key] += rates
         # Cues share the step, so that a prediction moves as far as it does without them.
-        links[every, at, shown, key] += rates * (paid[rows] - to_key) * 2 / len(features)
+        links[every, at, shown, key] += rates * (outcomes[rows] - to_key) * 2 / len(features)
     return pd.DataFrame(pulls.reshape(len(trials), len(PULLS)), trials.index, list(PULLS))
 
 

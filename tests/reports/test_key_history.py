@@ -23,6 +23,15 @@ def test_each_pull_follows_its_rule_from_the_trials_before():
     assert found["key_link_medium"].tolist() == pytest.approx([0, 0.2, 0, 0.1, 0])
 
 
+def test_a_keys_worth_is_in_the_adjustment_only_where_stakes_differ():
+    def formula(design):
+        trials = lvoc.simulate(n=12, seed=0, design=design)
+        return lvoc.regressions(trials, "both_vs_wr_control_adjusted")["formula"].item()
+
+    assert "key_worth_slow" in formula(PAPER)
+    assert "key_link_fast + contrast" in formula(PAPER.changed(phases=["transfer"]))
+
+
 def test_a_persons_history_does_not_depend_on_who_else_is_in_the_table():
     trials = lvoc.simulate(n=3, seed=0).query("participant != 's001' or trial < 100")
     alone = trials.query("participant == 's002'")

@@ -222,9 +222,10 @@ def _statistics(sample: Sample) -> Iterator[str]:
             "means found more errors on BOTH than on WR CONTROL trials."
         )
         yield (
-            "The difference, and its interaction, also had to survive nine covariates for key "
+            "The difference, and its interaction, also had to survive twelve covariates for key "
             "history. They were the ink key's minus the word key's running mean of reward, running "
-            "mean of being pressed, and Rescorla-Wagner association with the stimulus's features, "
+            "mean of being pressed, and Rescorla-Wagner associations with the stimulus's features "
+            "(one for reward, and one for its size where stakes differed), "
             f"each at the learning rates {listed(map(str, RATES))}."
         )
     for spec in planned_tests(sample.plan).values():
