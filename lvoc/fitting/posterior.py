@@ -202,7 +202,7 @@ def best_scores(posterior: Posterior) -> Floats:
     model, values = likelihood.specification.model, likelihood.specification.records_at(best)
     data = values, likelihood.run, likelihood.rng, FINAL_PARTICLES
     found: Floats = model.scores(*data, with_choices=True)[0]
-    if likelihood.guides:
+    if likelihood.guides and np.isfinite(found[0]):
         # Choices are scored without looking ahead. What that filter loses, it loses from both.
         found += likelihood.using(FINAL_PARTICLES / 8)(best) - found[0]
     return found

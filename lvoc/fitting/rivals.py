@@ -9,7 +9,7 @@ from lvoc.fitting.posterior import SEARCH_ROUNDS, Likelihood, Posterior, refine,
 from lvoc.fitting.proposal import Floats, Normal
 from lvoc.fitting.sampler import Sampler
 
-_PROBES_PER_PARAMETER = 6
+_PROBES_PER_PARAMETER, _GUIDED_PARTICLES = 6, 64
 _CLIMBING_ROUNDS, _UNGUIDED_ROUNDS = SEARCH_ROUNDS // 2, 4
 _RECHECKED, _MOST_CHALLENGES, _SIMPLER_SEARCHES = 4, 2, 2
 # In prior SDs. A wide search is drawn to broad peaks, such as that of taking keys for lapses,
@@ -39,14 +39,11 @@ def challenged(
         tried.append(start.mean)
         return better is not None
 
-    specification, contradicted = (
-        posterior.likelihood.specification,
-        _contradicted(posterior, others),
-    )
+    specification = posterior.likelihood.specification
     simpler = [{name: 0.0} for name in specification.additions] * _SIMPLER_SEARCHES
-    for start in _simpler_peaks(
-        posterior.likelihood, specification.plateaus * contradicted + simpler
-    ):
+    if contradicted := _contradicted(posterior, others):
+        simpler += specification.plateaus
+    for start in _simpler_peaks(posterior.likelihood, simpler):
         if _margins(posterior, start.mean[None], most_particles)[0] > 0:
             challenge(start)
     for _ in range(contradicted * (_MOST_CHALLENGES if posterior.likelihood.exact else 1)):
@@ -70,7 +67,8 @@ def _guided_afresh(posterior: Posterior) -> Posterior:
         return posterior
     fresh, _ = likelihood.unguided.guided(sampler.shape.mean)
     points = sampler.typical(_COMPARISONS, likelihood.rng)
-    gains = fresh(points) - likelihood(points)
+    with np.errstate(invalid="ignore"):  # both may call a point impossible
+        gains = fresh(points) - likelihood(points)
     if not gains.mean() > _BETTER_GUIDE + gains.std() / math.sqrt(_COMPARISONS):
         return posterior
     *_, settled = settling(Posterior(sampler.afresh(), fresh))
@@ -148,7 +146,7 @@ def _heights(likelihood: Likelihood, points: Floats, most_particles: int) -> Flo
     """Precise log likelihoods at points that may be far from any guide."""
     if not likelihood.guides:
         return likelihood.using(most_particles)(points)
-    return np.array([likelihood.guided(point)[0].using(64)(point[None])[0] for point in points])
+    return np.array([likelihood.guided(point)[0].using(_GUIDED_PARTICLES)(point[None])[0] for point in points])
 
 
 def _outdone(posterior: Posterior, points: Floats, most_particles: int) -> bool:

@@ -147,6 +147,14 @@ def test_a_random_presser_is_all_lapses():
     assert fits["note"].str.contains("look random").all()
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_stray_key_is_impossible_without_lapses():
+    trials = lvoc.simulate("lvoc", 1, 1, lapse=0.2)[:60]
+    fit = lvoc.fit(trials, "lvoc", 0, fixed={"lapse": 0}).iloc[0]
+    assert fit["status"] == "refused"
+    assert "lapse rate above 0" in fit["note"]
+
+
 def test_time_outs_and_missing_trials_are_pointed_out():
     trials = lvoc.simulate("wsls", 1, seed=8, threshold=5).drop(range(100, 107))
     note = lvoc.fit(trials, "wsls", 0, predict_transfer=False)["note"][0]
