@@ -26,6 +26,7 @@ from lvoc.task.reading import TrialSource
 
 _NEEDED = ("participant", "model", "log_likelihood", "observations")
 _SAME_NATS = 3.0  # two fits to the same trials differ by less, whatever their seeds
+_ROUGH_NATS = 10.0
 _NAMED = 3
 
 
@@ -95,8 +96,9 @@ def _reason(fit: Mapping[str, Any], model: Model, run: Run | None) -> str:
     means = model.values(1, means_of(fit))
     runs = run, run, model.guided(means, run, rng)[0]
     at_means = [model.scores(means, each, rng, MOST_PARTICLES)[0, 0] for each in runs]
-    # The means are a little worse than the best point.
-    if min(at_means) - _SAME_NATS < stored - 1 < max(at_means) + _SAME_NATS:
+    # The means are a little worse than the best point, or much worse if the fit was rough.
+    worse = _ROUGH_NATS if fit.get("status") == "unconverged" else 1
+    if min(at_means) + 1 - _SAME_NATS < stored < max(at_means) + worse + _SAME_NATS:
         return ""
     # The means of a lopsided posterior can be much worse, so only a new fit can tell.
     likelihood = Likelihood(specify(model)[0], run, rng)

@@ -146,7 +146,8 @@ def _heights(likelihood: Likelihood, points: Floats, most_particles: int) -> Flo
     """Precise log likelihoods at points that may be far from any guide."""
     if not likelihood.guides:
         return likelihood.using(most_particles)(points)
-    return np.array([likelihood.guided(point)[0].using(_GUIDED_PARTICLES)(point[None])[0] for point in points])
+    fine = likelihood.using(_GUIDED_PARTICLES)
+    return np.array([fine.guided(point)[0](point[None])[0] for point in points])
 
 
 def _outdone(posterior: Posterior, points: Floats, most_particles: int) -> bool:
