@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from lvoc.errors import InputError
-from lvoc.models import DEFAULT_PRESET, ModelSource, Run, resolve
+from lvoc.models import DEFAULT_PRESET, PARTICLE_STEP, ModelSource, Run, resolve
 from lvoc.models.seeds import Seed, seed_sequence, stream
 from lvoc.parallel import map_all
 from lvoc.task.design import Design
 from lvoc.task.reading import TrialSource
 
-PARTICLES, GUIDED_PARTICLES = 320, 32
+PARTICLES = 320  # if the noise has not been measured
+_AIMED_VARIANCE, _FEWEST, _MOST = 0.05, 32, 1024
 PARTICLE_LIMIT = 100_000
 FEWEST_RUNS_FOR_THREADS = 20
 
@@ -44,13 +45,18 @@ def log_likelihood(
 
     def score(at: int) -> float:
         rng, record = stream(root, runs[at].participant), values[at : at + 1]
-        run, _ = own.guided(record, runs[at], rng)
-        count = particles or (PARTICLES if run.guide is None else GUIDED_PARTICLES)
-        return float(own.scores(record, run, rng, count)[0, 0])
+        run, _, variance = own.guided(record, runs[at], rng)
+        return float(own.scores(record, run, rng, particles or _enough(variance))[0, 0])
 
     # Handing a run to a thread costs more than an exact likelihood does.
     workers = 1 if own.exact or len(runs) < FEWEST_RUNS_FOR_THREADS else workers
     return sum(map_all(score, range(len(runs)), stage="Scoring", workers=workers, threads=True))
+
+
+def _enough(variance: float | None) -> int:
+    if variance is None:
+        return PARTICLES
+    return int(np.clip(PARTICLE_STEP * variance / _AIMED_VARIANCE, _FEWEST, _MOST))
 
 
 def check_particles(argument: str, count: int | None) -> None:

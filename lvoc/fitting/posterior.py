@@ -56,7 +56,7 @@ class Likelihood:
         if len(guides) > 1:
             at = int(self._nearest(point[None])[0])
         model, values = self.specification.model, self.specification.records_at(point[None])
-        run, gain = model.guided(values, guides[at][1], self.rng)
+        run, gain, _ = model.guided(values, guides[at][1], self.rng)
         guides[at] = point, run
         return replace(self, guides=tuple(guides) if model.has_guides else ()), gain
 

@@ -26,7 +26,6 @@ from lvoc.task.reading import TrialSource
 
 _NEEDED = ("participant", "model", "log_likelihood", "observations")
 _SAME_NATS = 3.0  # two fits to the same trials differ by less, whatever their seeds
-_ROUGH_NATS = 10.0
 _NAMED = 3
 
 
@@ -94,16 +93,18 @@ def _reason(fit: Mapping[str, Any], model: Model, run: Run | None) -> str:
     stored, rng = fit["log_likelihood"], np.random.default_rng(0)
     # Such a fit's filter had no guide, so it lies between our estimates without and with one.
     means = model.values(1, means_of(fit))
-    runs = run, run, model.guided(means, run, rng)[0]
+    runs = run, run, model.guided(means, run, rng).run
     at_means = [model.scores(means, each, rng, MOST_PARTICLES)[0, 0] for each in runs]
-    # The means are a little worse than the best point, or much worse if the fit was rough.
-    worse = _ROUGH_NATS if fit.get("status") == "unconverged" else 1
-    if min(at_means) + 1 - _SAME_NATS < stored < max(at_means) + worse + _SAME_NATS:
+    # The means are a little worse than the best point.
+    if min(at_means) - _SAME_NATS < stored - 1 < max(at_means) + _SAME_NATS:
         return ""
     # The means of a lopsided posterior can be much worse, so only a new fit can tell.
     likelihood = Likelihood(specify(model)[0], run, rng)
     posterior = refine(search(likelihood)[len(run.trials)], FEWEST_SAMPLES, MOST_PARTICLES)
-    if not abs((again := best_scores(posterior)[0]) - stored) < _SAME_NATS:
+    again = best_scores(posterior)[0]
+    if fit.get("status") == "unconverged" and min(at_means) < stored < again + _SAME_NATS:
+        return ""  # it stopped somewhere on the way to the peak
+    if not abs(again - stored) < _SAME_NATS:
         return f"Its log likelihood is {stored:.1f}, and a fit to these trials gives {again:.1f}."
     drawn = likelihood.specification.values_at(posterior.sampler.resampled(FEWEST_SAMPLES, rng))
     for name, values in drawn.items():

@@ -80,6 +80,12 @@ class Run(NamedTuple):
         )
 
 
+class Guided(NamedTuple):
+    run: Run
+    gain: float = 0.0  # in nats, over the guide that the run had
+    variance: float | None = None  # of a log likelihood from `PARTICLE_STEP` particles, if measured
+
+
 class Model:
     """Subclass this, declare `parameters` and `state`, and write the steps as static methods.
 
@@ -267,15 +273,14 @@ class Model:
         self.back_end.score(self, values, run, rng, particles, with_choices, found, untraced)
         return found
 
-    def guided(self, values: Values, run: Run, rng: Generator) -> tuple[Run, float]:
+    def guided(self, values: Values, run: Run, rng: Generator) -> Guided:
         """The run with a guide that makes `scores` more precise near one record of `values`.
 
-        It is better than the run's own guide by the nats that are also returned. A model without
-        guides returns the run as it is.
+        A model without guides returns the run as it is.
         """
         if not self.has_guides:
-            return run, 0.0
-        found: tuple[Run, float] = self.back_end.guided(self, values, run, rng)
+            return Guided(run)
+        found: Guided = self.back_end.guided(self, values, run, rng)
         return found
 
     def trace(

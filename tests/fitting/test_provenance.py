@@ -71,6 +71,15 @@ def test_a_table_without_digests_is_checked_by_its_likelihoods(study):
     assert draws_of(fits.iloc[0], 3)["threshold"].tolist() == [fits["threshold"][0]] * 3
 
 
+def test_a_rough_fit_without_a_digest_may_lie_anywhere_between_its_means_and_the_peak(study):
+    trials, fit = study[0], study[1].drop(columns=NEW).iloc[[1]]
+    short = fit.assign(threshold=fit["threshold"] * 2, log_likelihood=fit["log_likelihood"] - 8)
+    assert stale_fits(short, trials).item()
+    assert not stale_fits(short.assign(status="unconverged"), trials).item()
+    beyond = short.assign(status="unconverged", log_likelihood=fit["log_likelihood"] + 8)
+    assert stale_fits(beyond, trials).item()
+
+
 def test_draws_agree_with_the_estimates(study):
     fits = study[1]
     posterior = to_arviz(fits, "wsls").posterior

@@ -55,7 +55,7 @@ def test_any_guide_leaves_the_estimate_unbiased(example):
 @pytest.mark.parametrize("seed", range(3))
 def test_sixteen_guided_particles_beat_256_plain_ones_on_a_person_unlike_the_model(seed):
     run, rng = keys_run(seed=seed), np.random.default_rng(seed)
-    guided, gain = MODEL.guided(VALUES, run, rng)
+    guided, gain, _ = MODEL.guided(VALUES, run, rng)
     few, many = estimates(guided, 30, 16, rng), estimates(run, 30, 256, rng)
     assert few.std() < many.std()
     assert few.mean() > many.mean()
@@ -64,7 +64,7 @@ def test_sixteen_guided_particles_beat_256_plain_ones_on_a_person_unlike_the_mod
 
 def test_predictions_never_look_ahead():
     run = keys_run()
-    guided, _ = MODEL.guided(VALUES, run, np.random.default_rng(0))
+    guided, *_ = MODEL.guided(VALUES, run, np.random.default_rng(0))
     assert guided.guide is not None
     for ask in (MODEL.trace, lambda *given: MODEL.scores(*given, with_choices=True)):
         both = (ask(VALUES, each, np.random.default_rng(1), 32) for each in (run, guided))
@@ -72,7 +72,7 @@ def test_predictions_never_look_ahead():
 
 
 def test_a_guide_travels_without_its_tilts_and_makes_them_again():
-    guided, _ = MODEL.guided(VALUES, keys_run("cued"), np.random.default_rng(0))
+    guided, *_ = MODEL.guided(VALUES, keys_run("cued"), np.random.default_rng(0))
     packed = pickle.dumps(guided)
     assert "tilts" in vars(guided.guide).keys() - vars(pickle.loads(packed).guide).keys()
     both = (

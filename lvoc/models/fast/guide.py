@@ -106,8 +106,8 @@ class Guide:
 
 def improved(
     guide: Guide | None, values: Values, trials: Trials, filtered: Filtering
-) -> tuple[Guide | None, float]:
-    """The best of this guide and some new ones, and by how many nats it is clearly better.
+) -> tuple[Guide | None, float, float]:
+    """The best of this guide and some new ones, the nats that it gains, and its variance.
 
     Each new one follows the best histories so far. A poor guide's estimates fall short, so the best
     is the one whose log estimates are highest.
@@ -118,7 +118,7 @@ def improved(
         drawn = np.zeros((_FILTERS, len(trials), 2), np.float32)
         estimates.append(filtered(latest, drawn))
         if not (len(trials) and np.isfinite(estimates[-1]).all()):
-            return guide, 0.0
+            return guide, 0.0, 0.0
         histories.extend(drawn)
         heights, spreads = np.mean(estimates, axis=1), np.std(estimates, axis=1, ddof=1)
         best, *others = np.argsort(-heights, kind="stable")
@@ -128,7 +128,7 @@ def improved(
         agreed = spreads[best] < _STEADY and (hopes > heights[best] - _AGREED).any()
         if agreed or len(estimates) == _MOST_GUIDES:
             error = math.hypot(spreads[best], spreads[0]) / math.sqrt(_FILTERS)
-            return leader, max(heights[best] - heights[0] - error, 0.0)
+            return leader, max(heights[best] - heights[0] - error, 0.0), spreads[best] ** 2
         kept = np.argsort(np.ravel(estimates))[-_FILTERS - len(histories) // 3 :]
         stiffness = 1.0 if spreads[best] > _LOST else _SOFT
         latest = Guide.following(np.array([histories[k] for k in kept]), values, trials, stiffness)

@@ -10,7 +10,7 @@ from lvoc.models.fast.belief import new_beliefs
 from lvoc.models.fast.guide import NO_TILTS, Guide, improved
 from lvoc.models.fast.lanes import WIDTH, Floats
 from lvoc.models.hybrid import Hybrid
-from lvoc.models.model import Model, Run
+from lvoc.models.model import Guided, Model, Run
 from lvoc.models.parameter import Values
 from lvoc.models.plain.states import blank_record
 from lvoc.models.trial import Trials
@@ -49,7 +49,7 @@ def score(
     particles.score(state, *data, rng, scores, trace, histories)
 
 
-def guided(model: Model, values: Values, run: Run, rng: Generator) -> tuple[Run, float]:
+def guided(model: Model, values: Values, run: Run, rng: Generator) -> Guided:
     """As `Model.guided`."""
 
     def filtered(guide: Guide | None, histories: Floats) -> NDArray[np.float64]:
@@ -58,8 +58,8 @@ def guided(model: Model, values: Values, run: Run, rng: Generator) -> tuple[Run,
         score(model, same, own, rng, WIDTH, False, scores, untraced, histories)
         return scores[:, 0]
 
-    guide, gain = improved(run.guide, _as_hybrids(values), run.trials, filtered)
-    return run._replace(guide=guide), gain
+    guide, gain, variance = improved(run.guide, _as_hybrids(values), run.trials, filtered)
+    return Guided(run._replace(guide=guide), gain, variance)
 
 
 def _keys(model: Model, count: int) -> NDArray[np.void]:
