@@ -5,7 +5,7 @@ import pytest
 from numba import njit
 from scipy import stats
 
-from lvoc.models.fast.lanes import WIDTH, aligned, gather, if_less, lane, load, store, total
+from lvoc.models.fast.lanes import WIDTH, aligned, gather, if_less, load, store, total
 from lvoc.models.fast.student import (
     student_cdf,
     student_falloff,
@@ -21,7 +21,7 @@ def evaluate(x, freedom, out):
         store(out[0], at, math.exp(lanes))
         store(out[1], at, math.log(abs(lanes)))
         store(out[2], at, if_less(lanes, 1, min(-lanes, 2.0), max(3, lanes / 2 - 1)))
-        store(out[3], at, total(lanes) + lane(lanes, 3))
+        store(out[3], at, total(lanes) + x[at + 3])
         store(out[4], at, gather(x, math.floor(abs(lanes))))
         store(out[5], at, student_cdf(lanes, freedom))
         store(out[6], at, student_peak(freedom) * student_falloff(lanes, freedom))

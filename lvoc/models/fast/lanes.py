@@ -209,16 +209,6 @@ def total(typing: Any, lanes: Any) -> Any:
     return types.float32(lanes), emit
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def lane(typing: Any, lanes: Any, place: Any) -> Any:
-    """One lane's number."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_element(*values)
-
-    return types.float32(lanes, types.intp), emit
-
-
 @inlined
 def scale(vector: Floats, factor: float) -> None:
     """vector *= factor, for a length of whole lanes."""
